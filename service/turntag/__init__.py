@@ -1,0 +1,21 @@
+"""Label each utterance of a conversation with its dialog act, as it arrives."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from turntag.errors import TurntagError
+from turntag.results import Alternative, Label, Segment
+
+if TYPE_CHECKING:
+    from turntag.tagger import Tagger
+
+__all__ = ["Alternative", "Label", "Segment", "Tagger", "TurntagError"]
+
+# Loaded on first use, so that a client loads no model library and a tagger no HTTP library.
+_LAZY = {"Tagger": "tagger"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,0 +1,119 @@
+"""Runs a bundle's two graphs with ONNX Runtime.
+
+The encoder makes a *turn* of each utterance: the encoder's fingerprint, a hash of the speaker and
+the fp16 vector, as bytes. A conversation's *history* is its last d1 + d2 turns, oldest first,
+with zeros where there is none. A history followed by a new turn is the *window* that the head
+labels.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Literal
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from turntag.bundle import ENCODER, HEAD, TOKENIZER, Bundle
+from turntag.errors import SetupError
+from turntag.results import Alternative
+from turntag.text import Tokenizer, pad_by_length
+
+Device = Literal["cpu", "cuda"]
+Speaker = str | int | float | None
+Probabilities = NDArray[np.float32]
+
+# Sizes at which a call's working memory stays within the processor's cache.
+_TOKENS_PER_CALL = 512
+_WINDOWS_PER_CALL = 128
+
+_CUDA = "CUDAExecutionProvider"
+
+
+class Model:
+    """A loaded bundle. It keeps no state, and threads may share it."""
+
+    def __init__(self, bundle: Bundle, device: Device = "cpu", threads: int = 1) -> None:
+        self.name = bundle.name
+        self.version = bundle.version
+        self.fingerprint = bundle.fingerprint
+        self.manifest = bundle.manifest
+        self.acts = [label.name for label in self.manifest.labels]
+        self.history_length = self.manifest.d1 + self.manifest.d2
+        self._turn = np.dtype(
+            [("encoder", "<i8"), ("speaker", "<i8"), ("vector", "<f2", (self.manifest.vector_size,))]
+        )
+        self.turn_size = self._turn.itemsize
+        self.empty_history = bytes(self.turn_size * self.history_length)
+        self._tokenize = Tokenizer(bundle.files[TOKENIZER].decode())
+        self._encoder = _open_session(bundle.files[ENCODER], device, threads)
+        self._head = _open_session(bundle.files[HEAD], device, threads)
+        self.provider: str = self._encoder.get_providers()[0]
+
+    def encode(self, texts: Sequence[str], speakers: Sequence[Speaker]) -> list[bytes]:
+        """One turn for each text."""
+        turns = np.empty(len(texts), self._turn)
+        turns["encoder"] = int.from_bytes(self.fingerprint, "little", signed=True)
+        turns["speaker"] = list(map(_speaker_hash, speakers))
+        for positions, tokens in pad_by_length(self._tokenize(texts), _TOKENS_PER_CALL):
+            turns["vector"][positions] = self._encoder.run(None, {"tokens": tokens})[0]
+        encoded: list[bytes] = turns.view(f"V{self.turn_size}").tolist()
+        return encoded
+
+    def classify(self, windows: Sequence[bytes]) -> Probabilities:
+        """The (windows, acts) probabilities of each window's last turn."""
+        probabilities = np.empty((len(windows), len(self.acts)), np.float32)
+        for start in range(0, len(windows), _WINDOWS_PER_CALL):
+            part = slice(start, start + _WINDOWS_PER_CALL)
+            turns = np.frombuffer(b"".join(windows[part]), self._turn)
+            turns = turns.reshape(-1, self.history_length + 1)
+            inputs = {"vectors": turns["vector"], "speakers": turns["speaker"]}
+            probabilities[part] = self._head.run(None, inputs)[0]
+        return probabilities
+
+    def rank(
+        self, probabilities: Probabilities, top_k: int
+    ) -> tuple[list[str], list[float], list[Sequence[Alternative]]]:
+        """Each row's act, its confidence and its `top_k - 1` alternatives."""
+        order = np.argsort(-probabilities, axis=1, kind="stable")[:, :top_k]
+        best = np.take_along_axis(probabilities, order, axis=1).astype(float).round(4)
+        names = np.array(self.acts, object)[order]
+        alternatives: list[Sequence[Alternative]] = [()] * len(order)
+        if top_k > 1:
+            alternatives = [
+                list(map(Alternative, acts, chances))
+                for acts, chances in zip(names[:, 1:].tolist(), best[:, 1:].tolist(), strict=True)
+            ]
+        return names[:, 0].tolist(), best[:, 0].tolist(), alternatives
+
+
+@lru_cache(maxsize=1024)
+def _speaker_hash(speaker: Speaker) -> int:
+    """Zero for no speaker. The number 1, 1.0 and the name "1" are one speaker."""
+    if speaker is None or speaker == "":
+        return 0
+    if isinstance(speaker, float) and speaker.is_integer():
+        speaker = int(speaker)
+    digest = blake2b(str(speaker).encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
+
+
+def _open_session(graph: bytes, device: Device, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if device == "cpu":
+        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    if _CUDA in onnxruntime.get_available_providers():
+        onnxruntime.preload_dlls()
+        # TF32 would move probabilities by more than the 1e-3 that interfaces may differ.
+        session = onnxruntime.InferenceSession(graph, options, [(_CUDA, {"use_tf32": "0"})])
+        if _CUDA in session.get_providers():  # ONNX Runtime falls back to the CPU silently.
+            session.disable_fallback()
+            return session
+    raise SetupError(
+        "ONNX Runtime's CUDA provider is not active. Check `nvidia-smi`, then run "
+        "`pip uninstall -y onnxruntime onnxruntime-gpu && "
+        "pip install 'onnxruntime-gpu[cuda,cudnn]'`."
+    )

@@ -1,0 +1,201 @@
+"""Labels conversations in this process, with no server."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from turntag.bundle import DEFAULT_MODEL, Bundle
+from turntag.errors import InvalidInputError
+from turntag.results import Label, Segment
+from turntag.runtime import Device, Model, Speaker
+from turntag.text import sentence_spans, text_problem
+
+Utterance = str | Mapping[str, Any]
+"""A text, or a mapping with `text` and perhaps `speaker`."""
+
+_UTTERANCES_PER_BATCH = 2048
+
+
+class Tagger:
+    """A model, and the ways to label with it."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    @classmethod
+    def load(
+        cls, model: str | Path = DEFAULT_MODEL, *, device: Device = "cpu", threads: int = 1
+    ) -> Self:
+        """Load a shipped model by its name, or a bundle from its folder."""
+        return cls(Model(Bundle.open(model), device, threads))
+
+    def conversation(self) -> "Conversation":
+        """Start a conversation, to label one utterance at a time."""
+        return Conversation(self)
+
+    def label(
+        self, utterances: Iterable[Utterance], *, split: bool = False, top_k: int = 1
+    ) -> list[Label]:
+        """One label for each utterance of a conversation, from it and those before it."""
+        return next(self.label_many([utterances], split=split, top_k=top_k))
+
+    def label_many(
+        self, conversations: Iterable[Iterable[Utterance]], *, split: bool = False, top_k: int = 1
+    ) -> Iterator[list[Label]]:
+        """Like `label` for each conversation: lazy, and batched across conversations."""
+        for sizes, texts, speakers in _batches(conversations):
+            owners: list[Conversation] = []
+            for size in sizes:
+                owners += [self.conversation()] * size
+            labels = iter(self.advance(owners, texts, speakers, split=split, top_k=top_k))
+            for size in sizes:
+                yield list(islice(labels, size))
+
+    def advance(
+        self,
+        conversations: Sequence["Conversation"],
+        texts: Sequence[str],
+        speakers: Sequence[Speaker],
+        *,
+        split: bool = False,
+        top_k: int = 1,
+    ) -> list[Label]:
+        """Add each text to the conversation beside it, in order. Conversations may interleave.
+
+        A blank or over-long text is no part of the history, and its label has only a `reason`.
+        """
+        if top_k < 1:
+            raise InvalidInputError(f"top_k must be at least 1, not {top_k}.")
+        append = self._append_sentences if split else self._append
+        problems = list(map(text_problem, texts))
+        if not any(problems):
+            return append(conversations, texts, speakers, top_k)
+        kept = [at for at, problem in enumerate(problems) if not problem]
+        labels = iter(append(*_select(kept, conversations, texts, speakers), top_k))
+        return [Label(None, None, None, reason=why) if why else next(labels) for why in problems]
+
+    def _append(
+        self,
+        conversations: Sequence["Conversation"],
+        texts: Sequence[str],
+        speakers: Sequence[Speaker],
+        top_k: int,
+    ) -> list[Label]:
+        model, labels = self.model, list[Label]()
+        turn_size, longest = model.turn_size, model.history_length
+        for start in range(0, len(texts), _UTTERANCES_PER_BATCH):
+            part = slice(start, start + _UTTERANCES_PER_BATCH)
+            turns = model.encode(texts[part], speakers[part])
+            windows, indices = [], []
+            for conversation, turn in zip(conversations[part], turns, strict=True):
+                window = conversation.history + turn
+                windows.append(window)
+                indices.append(conversation.next_index)
+                conversation.history = window[turn_size:]
+                conversation.next_index += 1
+            acts, confidences, alternatives = model.rank(model.classify(windows), top_k)
+            contexts = [index if index < longest else longest for index in indices]
+            labels += map(Label, indices, acts, confidences, contexts, alternatives)
+        return labels
+
+    def _append_sentences(
+        self,
+        conversations: Sequence["Conversation"],
+        texts: Sequence[str],
+        speakers: Sequence[Speaker],
+        top_k: int,
+    ) -> list[Label]:
+        spans = list(map(sentence_spans, texts))
+        sources = [at for at, cuts in enumerate(spans) for _ in cuts]
+        owners, _, voices = _select(sources, conversations, texts, speakers)
+        sentences = [texts[at][start:end] for at, cuts in enumerate(spans) for start, end in cuts]
+        labels = iter(self._append(owners, sentences, voices, top_k))
+        return [
+            join_segments(text, cuts, list(islice(labels, len(cuts))))
+            for text, cuts in zip(texts, spans, strict=True)
+        ]
+
+
+class Conversation:
+    """One conversation's state: how long it is, and its last few turns."""
+
+    __slots__ = ("_tagger", "history", "next_index")
+
+    def __init__(self, tagger: Tagger) -> None:
+        self._tagger = tagger
+        self.history = tagger.model.empty_history
+        self.next_index = 0
+
+    def add(
+        self,
+        text: str,
+        speaker: Speaker = None,
+        *,
+        commit: bool = True,
+        split: bool = False,
+        top_k: int = 3,
+    ) -> Label:
+        """Label the next utterance. With `commit=False` the conversation stays as it was."""
+        before = self.history, self.next_index
+        [label] = self._tagger.advance([self], [text], [speaker], split=split, top_k=top_k)
+        if label.reason:
+            raise InvalidInputError(label.reason)
+        if not commit:
+            self.history, self.next_index = before
+        return label
+
+
+def join_segments(text: str, spans: Sequence[tuple[int, int]], labels: Sequence[Label]) -> Label:
+    """The last sentence's label, with every sentence of the text as its segments."""
+    segments = []
+    for (start, end), label in zip(spans, labels, strict=True):
+        assert label.index is not None
+        assert label.act is not None
+        assert label.confidence is not None
+        segments.append(
+            Segment(start, end, text[start:end], label.index, label.act, label.confidence)
+        )
+    labels[-1].segments = segments
+    return labels[-1]
+
+
+def _select(
+    positions: list[int],
+    conversations: Sequence[Conversation],
+    texts: Sequence[str],
+    speakers: Sequence[Speaker],
+) -> tuple[list[Conversation], list[str], list[Speaker]]:
+    return (
+        [conversations[at] for at in positions],
+        [texts[at] for at in positions],
+        [speakers[at] for at in positions],
+    )
+
+
+def _batches(
+    conversations: Iterable[Iterable[Utterance]],
+) -> Iterator[tuple[list[int], list[str], list[Speaker]]]:
+    """Gather whole conversations into batches: their sizes, then all texts and speakers."""
+    sizes: list[int] = []
+    texts: list[str] = []
+    speakers: list[Speaker] = []
+    for conversation in conversations:
+        if isinstance(conversation, str | Mapping):
+            raise InvalidInputError("A conversation is a list of utterances, not a single one.")
+        before = len(texts)
+        for utterance in conversation:
+            try:
+                text = utterance if isinstance(utterance, str) else utterance["text"]
+            except (KeyError, TypeError):
+                text = None
+            if not isinstance(text, str):
+                raise InvalidInputError("An utterance is a string, or a mapping whose `text` is one.")
+            texts.append(text)
+            speakers.append(None if isinstance(utterance, str) else utterance.get("speaker"))
+        sizes.append(len(texts) - before)
+        if max(len(texts), len(sizes)) >= _UTTERANCES_PER_BATCH:
+            yield sizes, texts, speakers
+            sizes, texts, speakers = [], [], []
+    if sizes:
+        yield sizes, texts, speakers
