@@ -1,0 +1,52 @@
+"""`turntag label`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from turntag.cli.options import ConversationColumn, Encoding, SpeakerColumn, TextColumn
+
+
+def label(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FILE...", help="Files or folders. None, or -, is standard input."),
+    ] = None,
+    model: Annotated[
+        str, typer.Option(metavar="NAME|DIR", help="A shipped model, or a bundle's folder.")
+    ] = "chat",
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A .jsonl, .csv or .parquet to write."),
+    ] = None,
+    split: Annotated[bool, typer.Option("--split", help="Give each sentence a row.")] = False,
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Print the acts per speaker instead of the rows.")
+    ] = False,
+    text_column: TextColumn = None,
+    speaker_column: SpeakerColumn = None,
+    conversation_column: ConversationColumn = None,
+    encoding: Encoding = "utf-8",
+    input_format: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="csv, json, jsonl, parquet, vtt, srt or text, if the file's name misleads.",
+        ),
+    ] = None,
+    engine: Annotated[
+        Literal["local", "ray"], typer.Option(help="This process, or Ray Data.")
+    ] = "local",
+    device: Annotated[Literal["cpu", "cuda"], typer.Option(help="Where the model runs.")] = "cpu",
+) -> None:
+    """Label transcripts: CSV, TSV, JSON, JSON Lines, Parquet, WebVTT, SRT or plain text.
+
+    Shows a table on a terminal, and writes JSON Lines to a pipe.
+    """
+    from turntag.cli.label_job import LabelJob
+    from turntag.transcripts import Columns
+
+    columns = Columns(text_column, speaker_column, conversation_column)
+    job = LabelJob(model, device, engine, columns, split, output, summary)
+    job.run(files or [], encoding, input_format)

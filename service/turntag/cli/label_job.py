@@ -1,0 +1,126 @@
+"""A run of `turntag label`: where the rows come from, where they go, and the progress between."""
+
+import signal
+import sys
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TimeRemainingColumn
+
+from turntag.bundle import Bundle
+from turntag.cli.tables import show_rows, show_summary
+from turntag.errors import InvalidInputError, SetupError
+from turntag.runtime import Device, Model
+from turntag.tagger import Tagger
+from turntag.transcripts import Columns, Source, Summary, Transcripts, open_sources
+from turntag.transcripts.files import STANDARD_INPUT
+from turntag.transcripts.output import replacing
+from turntag.transcripts.shape import Shape
+from turntag.transcripts.writers import WRITERS, Batches, json_lines
+
+
+@dataclass(frozen=True)
+class LabelJob:
+    model: str
+    device: Device
+    engine: str
+    columns: Columns
+    split: bool
+    output: Path | None
+    summary: bool
+
+    def run(self, paths: Sequence[Path], encoding: str, input_format: str | None) -> None:
+        if not paths and sys.stdin.isatty():
+            raise InvalidInputError("Name a file or a folder to label, or pipe a transcript in.")
+        if self.output and self.output.suffix.lower() not in WRITERS:
+            raise InvalidInputError(f"The output's name must end in {', '.join(WRITERS)}.")
+        bundle, summary = Bundle.open(self.model), Summary()
+        with ExitStack() as stack:
+            stack.enter_context(_unwinding_on_signals())
+            sources = stack.enter_context(
+                open_sources(paths or [STANDARD_INPUT], encoding, input_format)
+            )
+            stream = stack.enter_context(replacing(self.output, sources)) if self.output else None
+            progress = stack.enter_context(self._progress())
+            if self.engine == "ray":
+                shape, batches = self._on_ray(bundle, sources, progress, stack)
+            else:
+                shape, batches = self._here(bundle, sources, progress)
+            self._write(summary.counting(batches), shape, stream)
+        self._report(summary)
+
+    def _here(
+        self, bundle: Bundle, sources: list[Source], progress: "_Progress"
+    ) -> tuple[Shape, Batches]:
+        tagger = Tagger(Model(bundle, self.device))
+        transcripts = Transcripts(sources, self.columns, progress.advance_to)
+        progress.start_labelling(transcripts.shape.rows)
+        batches = transcripts.label(tagger, split=self.split, on_done=progress.advance_to)
+        return transcripts.shape, batches
+
+    def _on_ray(
+        self, bundle: Bundle, sources: list[Source], progress: "_Progress", stack: ExitStack
+    ) -> tuple[Shape, Batches]:
+        raise SetupError("todo")
+
+    def _write(self, batches: Batches, shape: Shape, stream: BinaryIO | None) -> None:
+        if self.output and stream:
+            WRITERS[self.output.suffix.lower()](batches, shape, stream)
+        elif self.summary:
+            deque(batches, maxlen=0)
+        elif sys.stdout.isatty():
+            show_rows(batches)
+        else:
+            sys.stdout.buffer.writelines(map(json_lines, batches))
+
+    def _report(self, summary: Summary) -> None:
+        if self.summary and sys.stdout.isatty():
+            show_summary(summary.rows())
+        elif self.summary:
+            sys.stdout.buffer.write(json_lines(summary.rows()))
+        sys.stdout.flush()
+        if summary.skipped:
+            print(f"Rows with no act, as blank or too long: {summary.skipped:,}.", file=sys.stderr)
+
+    def _progress(self) -> "_Progress":
+        shows_rows = sys.stdout.isatty() and not self.output and not self.summary
+        return _Progress(visible=sys.stderr.isatty() and not shows_rows)
+
+
+class _Progress(Progress):
+    """A count of the rows read, and then a bar of the rows labelled."""
+
+    def __init__(self, *, visible: bool) -> None:
+        super().__init__(
+            "{task.description}",
+            BarColumn(),
+            "{task.completed:,.0f} rows",
+            TimeRemainingColumn(),
+            console=Console(stderr=True, quiet=not visible),
+            refresh_per_second=4,
+            transient=True,
+            redirect_stdout=False,
+            disable=not visible,
+        )
+        self._task = self.add_task("Reading", total=None)
+
+    def advance_to(self, rows: int) -> None:
+        self.update(self._task, completed=rows)
+
+    def start_labelling(self, rows: int) -> None:
+        self.reset(self._task, total=rows, description="Labelling")
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Makes `kill` act as Ctrl-C does, so that temporary files are removed."""
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,88 @@
+"""A file to be read, and how its bytes become text."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+from turntag.errors import InvalidInputError
+
+Records = Iterator[tuple[int, Any]]
+"""What a reader yields: a line number, and the utterance or conversation there."""
+
+_HEAD_CHARACTERS = 65_536
+_ENCODING_REMEDY = "Name its encoding with --encoding, such as cp1252 or utf-16."
+
+
+@dataclass(frozen=True)
+class Source:
+    """A transcript on disk or in memory. It can be read any number of times."""
+
+    name: str
+    content: Path | bytes
+    encoding: str = "utf-8"
+    input_format: str | None = None
+    """By default the name's extension tells, or else the first lines."""
+
+    def error(self, line: int | None, cause: str) -> InvalidInputError:
+        return InvalidInputError(f"{self.place(line)}: {cause}")
+
+    def place(self, line: int | None) -> str:
+        if line is None:
+            return self.name
+        return f"{self.name}, {'row' if self.is_parquet() else 'line'} {line}"
+
+    def is_parquet(self) -> bool:
+        with self.binary() as stream:
+            return stream.read(4) == b"PAR1"
+
+    @contextmanager
+    def binary(self) -> Iterator[BinaryIO]:
+        content = self.content
+        try:
+            with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+                yield file
+        except OSError as error:
+            raise self.error(None, f"Cannot read it: {error.strerror or error}.") from error
+
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        """The text after any byte-order mark, with every line ending as a line feed."""
+        with self.binary() as stream:
+            try:
+                text = io.TextIOWrapper(stream, self.encoding)
+            except LookupError:
+                raise InvalidInputError(f"{self.encoding!r} is not a text encoding.") from None
+            try:
+                if text.read(1) != "\ufeff":
+                    text.seek(0)
+                yield text
+            except UnicodeError as error:
+                cause = f"The file is not {self.encoding} text. {_ENCODING_REMEDY}"
+                raise self.error(_line_of(error, stream), cause) from error
+            finally:
+                text.close()
+
+    def head(self) -> str:
+        """Enough of the text to tell its format and find a header."""
+        with self.text() as text:
+            head = text.read(_HEAD_CHARACTERS)
+        if "\0" in head[:4]:
+            raise self.error(1, f"The file is not {self.encoding} text. {_ENCODING_REMEDY}")
+        return head
+
+
+def _line_of(error: UnicodeError, stream: BinaryIO) -> int:
+    """The line of the bad byte, in the chunk that was last read from the stream."""
+    if not isinstance(error, UnicodeDecodeError):
+        return 1
+    offset = stream.tell() - len(error.object) + error.start
+    stream.seek(0)
+    line = 1
+    for line, content in enumerate(stream, 1):  # noqa: B007
+        offset -= len(content)
+        if offset < 0:
+            break
+    return line

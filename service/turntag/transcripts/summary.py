@@ -1,0 +1,42 @@
+"""The acts of each speaker."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from typing import Any
+
+from turntag.transcripts.shape import Labelled
+from turntag.transcripts.writers import Batches
+
+
+class Summary:
+    """Counts labelled rows as they go by."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str | None, str | None]] = Counter()
+
+    def counting(self, batches: Batches) -> Iterator[Sequence[Labelled]]:
+        for rows in batches:
+            self._counts.update(map(itemgetter("speaker", "act"), rows))
+            yield rows
+
+    @property
+    def skipped(self) -> int:
+        return sum(count for (_, act), count in self._counts.items() if act is None)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Speakers in order of appearance, each with their commonest act first."""
+        speakers: dict[str | None, Counter[str]] = {}
+        for (speaker, act), count in self._counts.items():
+            if act is not None:
+                speakers.setdefault(speaker, Counter())[act] = count
+        return [
+            {
+                "speaker": speaker,
+                "act": act,
+                "count": count,
+                "share": round(count / acts.total(), 4),
+            }
+            for speaker, acts in speakers.items()
+            for act, count in acts.most_common()
+        ]
