@@ -1,0 +1,69 @@
+"""Changes that leave an utterance's act alone, so that a model learns not to lean on them."""
+
+import re
+import unicodedata
+from random import Random
+
+_WORD_JOINERS = "'\u2019"
+_KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
+_LAST_MARK = re.compile(r"\s*[.?!]+$")
+
+
+class _Marks(dict[int, int | str]):
+    """A `str.translate` table that turns punctuation into spaces."""
+
+    def __init__(self, kept: str) -> None:
+        super().__init__((ord(char), char) for char in kept)
+
+    def __missing__(self, code: int) -> int | str:
+        is_mark = unicodedata.category(chr(code)).startswith("P") or chr(code) in "<>"
+        self[code] = " " if is_mark else code
+        return self[code]
+
+
+_ALL_BUT_APOSTROPHES = _Marks(_WORD_JOINERS)
+# The ways in which typists and speech recognisers go without punctuation.
+BARE_STYLES = [
+    _ALL_BUT_APOSTROPHES,
+    _ALL_BUT_APOSTROPHES,
+    _Marks(_WORD_JOINERS + "-<>"),
+    _Marks(""),
+]
+BARE_STYLES[-1].update(dict.fromkeys(map(ord, _WORD_JOINERS), ""))
+
+
+def without_punctuation(text: str, style: _Marks = _ALL_BUT_APOSTROPHES) -> str:
+    """A text that is nothing but punctuation stays, since a blank one cannot be labelled."""
+    return " ".join(text.translate(style).split()) or text
+
+
+def mistype(text: str, random: Random) -> str:
+    """One slip or habit of typing."""
+    at = random.randrange(len(text))
+    before, char, after = text[:at], text[at], text[at + 1 :]
+    match random.randrange(9):
+        case 0:
+            typed = before + after
+        case 1:
+            typed = before + after[:1] + char + after[1:]
+        case 2:
+            typed = before + _neighbouring_key(char, random) + after
+        case 3:
+            typed = before + char * random.randint(2, 5) + after
+        case 4:
+            typed = text.replace("'", "").replace(",", "")
+        case 5:
+            typed = _LAST_MARK.sub(lambda mark: mark[0][-1] * random.randint(2, 4), text)
+        case 6 if not _LAST_MARK.search(text):
+            typed = text + random.choice([".", "..", "...", "....", "!", "!!"])
+        case _:
+            typed = _LAST_MARK.sub("", text)
+    # In a word of two or three letters, a slip makes another word.
+    return typed if len(text) > 3 or typed.startswith(text) else text
+
+
+def _neighbouring_key(char: str, random: Random) -> str:
+    at = _KEYBOARD.find(char.lower())
+    if at < 0 or char == " ":
+        return char
+    return random.choice(_KEYBOARD[max(at - 1, 0) : at + 2].replace(" ", ""))

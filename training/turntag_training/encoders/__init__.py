@@ -1,0 +1,7 @@
+"""The encoders that a recipe can name as its `kind`."""
+
+from turntag_training.encoders.cnn import CnnOptions
+from turntag_training.encoders.lstm import LstmOptions
+from turntag_training.encoders.transformer import TransformerOptions
+
+EncoderOptions = CnnOptions | LstmOptions | TransformerOptions

@@ -1,0 +1,162 @@
+"""The training loop: early stopping on validation data, and a checkpoint to resume from."""
+
+import math
+import time
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import torch
+from rich.progress import Progress
+from torch import Tensor, optim
+
+from turntag_training.batches import Examples, Stretch
+from turntag_training.network import Network
+from turntag_training.recipe import FitOptions, Recipe
+
+_CHECKPOINT_EVERY_S = 60
+_WARM_UP = 0.05
+
+_OPTIMIZERS: dict[str, Callable[..., optim.Optimizer]] = {
+    "adamw": partial(optim.AdamW, fused=True),
+    "adadelta": partial(optim.Adadelta, rho=0.95),
+    "adagrad": optim.Adagrad,
+}
+
+
+@dataclass
+class _Position:
+    """How far a run has come, and its best weights so far."""
+
+    epoch: int = 0
+    step: int = 0
+    best_epoch: int = 0
+    best_accuracy: float = -1
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+
+@dataclass
+class Fit:
+    """One run. Every random choice follows from the seed, so a resumed run ends the same."""
+
+    network: Network
+    recipe: Recipe
+    train: Examples
+    validation: Examples
+    seed: int
+    checkpoint: Path
+    teaching: Tensor | None = None
+    """(training utterances, classes): the teachers' probabilities."""
+
+    def __post_init__(self) -> None:
+        self._options = self.recipe.fit
+        self._optimizer = _optimizer(self.network, self._options)
+        self._rates = [group["lr"] for group in self._optimizer.param_groups]
+        self._kept = deepcopy(self.network) if self._options.average else self.network
+        self._at = _Position()
+        self._saved_at = time.monotonic()
+
+    def run(self, progress: Progress) -> None:
+        """Leave the network with the weights that did best on the validation data."""
+        if self.checkpoint.exists():
+            self._restore()
+            progress.console.print(f"Resuming in epoch {self._at.epoch + 1}.")
+        at, options = self._at, self._options
+        epochs = max(options.epochs, math.ceil(options.min_steps / len(self._plan(0))))
+        task = progress.add_task("Training", total=epochs)
+        while at.epoch < epochs and at.epoch - at.best_epoch <= options.patience:
+            plan = self._plan(at.epoch)
+            self.network.train()
+            while at.step < len(plan):
+                done = at.epoch + (at.step + 0.5) / len(plan)
+                self._step(plan[at.step], done / epochs)
+                at.step += 1
+                progress.update(task, completed=done)
+                if time.monotonic() - self._saved_at > _CHECKPOINT_EVERY_S:
+                    self._save()
+            score = accuracy(self._kept.logits(self.validation), self.validation)
+            progress.console.print(f"Epoch {at.epoch + 1}: {score:.2%} on validation data")
+            if score >= at.best_accuracy:
+                at.best_epoch, at.best_accuracy = at.epoch, score
+                at.best_weights = deepcopy(self._kept.state_dict())
+            at.epoch, at.step = at.epoch + 1, 0
+        progress.remove_task(task)
+        self._save()
+        self.network.load_state_dict(at.best_weights)
+
+    def _plan(self, epoch: int) -> list[list[Stretch]]:
+        random = Random(f"{self.seed} {epoch}")
+        return self.train.plan_epoch(self._options, self.recipe.augment, random)
+
+    def _step(self, stretches: list[Stretch], done: float) -> None:
+        random = Random(f"{self.seed} {self._at.epoch} {self._at.step}")
+        torch.manual_seed(random.getrandbits(63))
+        if self._options.schedule == "linear":
+            factor = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+            for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
+                group["lr"] = rate * factor
+        batch = self.train.batch(stretches, self.recipe.augment, random)
+        self._optimizer.zero_grad()
+        self._loss(self.network(batch), batch.rows).backward()  # type: ignore[no-untyped-call]
+        self._optimizer.step()
+        if self._options.average:
+            for kept, new in zip(self._kept.parameters(), self.network.parameters(), strict=True):
+                kept.data.lerp_(new.data, 1 - self._options.average)
+
+    def _loss(self, logits: Tensor, rows: Tensor) -> Tensor:
+        loss = negative_log_likelihood(logits, self.train.allowed[rows].to(logits.device))
+        if self.teaching is None:
+            return loss
+        taught = torch.nn.functional.cross_entropy(logits, self.teaching[rows].to(logits.device))
+        return torch.lerp(loss, taught, self.recipe.teacher_share)
+
+    def _save(self) -> None:
+        state = {
+            "network": self.network.state_dict(),
+            "kept": self._kept.state_dict(),
+            "optimizer": self._optimizer.state_dict(),
+            "position": asdict(self._at),
+        }
+        save_whole(state, self.checkpoint)
+        self._saved_at = time.monotonic()
+
+    def _restore(self) -> None:
+        state = torch.load(self.checkpoint, map_location="cpu")
+        self.network.load_state_dict(state["network"])
+        self._kept.load_state_dict(state["kept"])
+        self._optimizer.load_state_dict(state["optimizer"])
+        self._at = _Position(**state["position"])
+
+
+def negative_log_likelihood(logits: Tensor, allowed: Tensor) -> Tensor:
+    """The mean of -log P(any allowed act). With one allowed act, that is the cross-entropy."""
+    return (logits.logsumexp(1) - logits.masked_fill(~allowed, -torch.inf).logsumexp(1)).mean()
+
+
+def accuracy(logits: Tensor, examples: Examples) -> float:
+    right = examples.allowed.gather(1, logits.argmax(dim=1, keepdim=True))
+    return right[examples.labelled].float().mean().item()
+
+
+def save_whole(value: object, path: Path) -> None:
+    """An interruption leaves the file that was there."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial_file = path.with_suffix(".partial")
+    torch.save(value, partial_file)
+    partial_file.replace(path)
+
+
+def _optimizer(network: Network, options: FitOptions) -> optim.Optimizer:
+    words = network.encoder.words.weight
+    groups = [
+        ([words], options.word_rate),
+        ([p for p in network.encoder.parameters() if p is not words], options.encoder_rate),
+        ([*network.projection.parameters(), *network.head.parameters()], 1),
+    ]
+    return _OPTIMIZERS[options.optimizer](
+        [{"params": group, "lr": options.learning_rate * rate} for group, rate in groups],
+        weight_decay=options.weight_decay,
+    )

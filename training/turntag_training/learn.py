@@ -1,0 +1,119 @@
+"""From a corpus and a recipe to a trained network, by way of the recipe's teachers."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+from platformdirs import user_cache_path
+from rich.progress import Progress
+from torch import Tensor
+
+from turntag.errors import SetupError
+from turntag.text import Tokenizer
+from turntag_training.batches import Examples
+from turntag_training.corpora.corpus import Corpus, Dialog
+from turntag_training.fit import Fit, negative_log_likelihood, save_whole
+from turntag_training.network import Network
+from turntag_training.recipe import Recipe, load_recipe
+from turntag_training.vectors import WORD_TABLE, encoder_weights, source_bundle
+from turntag_training.vocabulary import build_vocabulary, tokenizer_definition
+
+_TEMPERATURES = torch.logspace(-0.5, 0.7, 121)
+
+
+@dataclass(frozen=True)
+class Trained:
+    network: Network
+    tokenizer: str
+    """The text of `tokenizer.json`."""
+
+
+@dataclass(frozen=True)
+class Run:
+    corpus: Corpus
+    recipe: Recipe
+    seed: int = 0
+    device: str = "cpu"
+
+    def learn(self, progress: Progress) -> Trained:
+        """Train, or go on from this run's checkpoint, and calibrate on the validation data."""
+        if self.device == "cuda" and not torch.cuda.is_available():
+            raise SetupError(
+                "PyTorch finds no CUDA device. Install its CUDA build, or use the CPU."
+            )
+        teaching = self._teaching(progress)
+        trained = self.start()
+        network = trained.network.to(self.device)
+        train = self.examples(self.corpus.train, trained)
+        validation = self.examples(self.corpus.validation, trained)
+        Fit(network, self.recipe, train, validation, self.seed, self.checkpoint, teaching).run(
+            progress
+        )
+        _calibrate(network, validation)
+        return trained
+
+    def start(self) -> Trained:
+        """The network before any training."""
+        torch.manual_seed(self.seed)
+        texts = [text for dialog in self.corpus.train for text in dialog.texts]
+        tokens, word_vectors = build_vocabulary(texts, self.recipe.words)
+        network = Network(self.recipe, word_vectors, len(self.corpus.labels))
+        if bundle := source_bundle(self.recipe.words.vectors):
+            _adopt_encoder(network, encoder_weights(bundle))
+        return Trained(network, tokenizer_definition(tokens))
+
+    def examples(self, dialogs: list[Dialog], trained: Trained) -> Examples:
+        acts = [label.name for label in self.corpus.labels]
+        return Examples(dialogs, acts, Tokenizer(trained.tokenizer))
+
+    @property
+    def checkpoint(self) -> Path:
+        """Named after all that decides the result, so only the same run can resume from it."""
+        settings = self.recipe.model_dump_json(exclude_defaults=True, exclude={"description"})
+        bundle = source_bundle(self.recipe.words.vectors)
+        run = (settings, bundle and bundle.version, self.seed)
+        name = hashlib.sha256(ascii((run, self.corpus.train, self.corpus.validation)).encode())
+        return user_cache_path("turntag") / "checkpoints" / f"{name.hexdigest()[:16]}.pt"
+
+    def _teaching(self, progress: Progress) -> Tensor | None:
+        """Each teacher has a seed of its own, so naming a recipe twice makes an ensemble."""
+        lessons = []
+        for number, name in enumerate(self.recipe.teachers):
+            progress.console.print(f"Teacher {number + 1}: {name}", markup=False)
+            teacher = replace(self, recipe=load_recipe(name), seed=self.seed + number)
+            lessons.append(teacher.lesson(progress))
+        return torch.stack(lessons).mean(dim=0) if lessons else None
+
+    def lesson(self, progress: Progress) -> Tensor:
+        """This run's probabilities for the training data. They are kept for other students."""
+        path = self.checkpoint.with_suffix(".lesson")
+        if not path.exists():
+            trained = self.learn(progress)
+            train = self.examples(self.corpus.train, trained)
+            logits = trained.network.logits(train)
+            # Where the corpus leaves a choice of acts, the teacher chooses among those alone.
+            ruled_out = ~train.allowed & (train.allowed.sum(dim=1, keepdim=True) > 1)
+            save_whole(logits.masked_fill(ruled_out, -torch.inf).softmax(dim=1), path)
+        probabilities: Tensor = torch.load(path)
+        return probabilities
+
+
+def _adopt_encoder(network: Network, weights: dict[str, Tensor]) -> None:
+    """Start from a bundle's encoder, if it is built like this one."""
+    own = network.state_dict()
+    del weights[WORD_TABLE]
+    shared = {name: weights[name] for name in own.keys() & weights.keys()}
+    needed = {name for name in own if name.startswith("encoder.")} - {WORD_TABLE}
+    if needed <= shared.keys() and all(own[n].shape == shared[n].shape for n in shared):
+        network.load_state_dict(shared, strict=False)
+
+
+@torch.no_grad()
+def _calibrate(network: Network, validation: Examples) -> None:
+    """Divide the last layer by the temperature that makes the validation acts likeliest."""
+    logits = network.logits(validation)
+    losses = [negative_log_likelihood(logits / t, validation.allowed) for t in _TEMPERATURES]
+    temperature = _TEMPERATURES[torch.stack(losses).argmin()].item()
+    for parameter in network.head.u.parameters():
+        parameter /= temperature
