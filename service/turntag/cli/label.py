@@ -38,7 +38,6 @@ def label(
     engine: Annotated[
         Literal["local", "ray"], typer.Option(help="This process, or Ray Data.")
     ] = "local",
-    device: Annotated[Literal["cpu", "cuda"], typer.Option(help="Where the model runs.")] = "cpu",
 ) -> None:
     """Label transcripts: CSV, TSV, JSON, JSON Lines, Parquet, WebVTT, SRT or plain text.
 
@@ -48,5 +47,5 @@ def label(
     from turntag.transcripts import Columns
 
     columns = Columns(text_column, speaker_column, conversation_column)
-    job = LabelJob(model, device, engine, columns, split, output, summary)
+    job = LabelJob(model, engine, columns, split, output, summary)
     job.run(files or [], encoding, input_format)

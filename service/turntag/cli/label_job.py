@@ -14,12 +14,13 @@ from rich.progress import BarColumn, Progress, TimeRemainingColumn
 
 from turntag.bundle import Bundle
 from turntag.cli.tables import show_rows, show_summary
-from turntag.errors import InvalidInputError, SetupError
-from turntag.runtime import Device, Model
+from turntag.errors import InvalidInputError
+from turntag.runtime import Model
 from turntag.tagger import Tagger
 from turntag.transcripts import Columns, Source, Summary, Transcripts, open_sources
 from turntag.transcripts.files import STANDARD_INPUT
 from turntag.transcripts.output import replacing
+from turntag.transcripts.ray_cluster import ray_cluster
 from turntag.transcripts.shape import Shape
 from turntag.transcripts.writers import WRITERS, Batches, json_lines
 
@@ -27,7 +28,6 @@ from turntag.transcripts.writers import WRITERS, Batches, json_lines
 @dataclass(frozen=True)
 class LabelJob:
     model: str
-    device: Device
     engine: str
     columns: Columns
     split: bool
@@ -48,25 +48,23 @@ class LabelJob:
             stream = stack.enter_context(replacing(self.output, sources)) if self.output else None
             progress = stack.enter_context(self._progress())
             if self.engine == "ray":
-                shape, batches = self._on_ray(bundle, sources, progress, stack)
-            else:
-                shape, batches = self._here(bundle, sources, progress)
+                stack.enter_context(ray_cluster())
+            shape, batches = self._label(bundle, sources, progress)
+            progress.start_labelling(shape.rows)
             self._write(summary.counting(batches), shape, stream)
         self._report(summary)
 
-    def _here(
+    def _label(
         self, bundle: Bundle, sources: list[Source], progress: "_Progress"
     ) -> tuple[Shape, Batches]:
-        tagger = Tagger(Model(bundle, self.device))
-        transcripts = Transcripts(sources, self.columns, progress.advance_to)
-        progress.start_labelling(transcripts.shape.rows)
-        batches = transcripts.label(tagger, split=self.split, on_done=progress.advance_to)
-        return transcripts.shape, batches
+        on_rows = progress.advance_to
+        if self.engine == "ray":
+            from turntag.transcripts.ray_engine import RayTranscripts
 
-    def _on_ray(
-        self, bundle: Bundle, sources: list[Source], progress: "_Progress", stack: ExitStack
-    ) -> tuple[Shape, Batches]:
-        raise SetupError("todo")
+            spread = RayTranscripts(sources, self.columns, on_rows)
+            return spread.shape, spread.label(bundle, split=self.split, on_done=on_rows)
+        local = Transcripts(sources, self.columns, on_rows)
+        return local.shape, local.label(Tagger(Model(bundle)), split=self.split, on_done=on_rows)
 
     def _write(self, batches: Batches, shape: Shape, stream: BinaryIO | None) -> None:
         if self.output and stream:

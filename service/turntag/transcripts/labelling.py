@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+from turntag.results import Segment
 from turntag.transcripts.columns import Columns
 from turntag.transcripts.formats import read_source
 from turntag.transcripts.rows import Row
@@ -46,7 +47,8 @@ class Transcripts:
         conversations: dict[str, Conversation] = defaultdict(tagger.conversation)
         renamed, done = self.shape.renamed(), 0
         for number, rows in enumerate(self._batches()):
-            yield label_rows(tagger, rows, conversations, renamed, split=split)
+            outputs = label_rows(tagger, rows, conversations, renamed, split=split)
+            yield list(chain.from_iterable(outputs))
             for name in {row.conversation_id for row in rows}:
                 if self._last_batch.get(name) == number:
                     del conversations[name]
@@ -72,8 +74,8 @@ def label_rows(
     renamed: dict[str, str],
     *,
     split: bool,
-) -> list[Labelled]:
-    """One output row for each row, or with `split` for each of its sentences."""
+) -> list[list[Labelled]]:
+    """Each row's output: one row, or with `split` one for each of its sentences."""
     labels = tagger.advance(
         [conversations[row.conversation_id] for row in rows],
         [row.text for row in rows],
@@ -96,9 +98,12 @@ def label_rows(
         }
         if label.reason:
             labelled["reason"] = label.reason
-        if not label.segments:
-            output.append(labelled)
-        for part in label.segments:
-            own = {"index": part.index, "text": part.text, "act": part.act}
-            output.append(labelled | own | {"confidence": part.confidence})
+        output.append(_by_sentence(labelled, label.segments) if label.segments else [labelled])
     return output
+
+
+def _by_sentence(whole: Labelled, sentences: Sequence[Segment]) -> list[Labelled]:
+    return [
+        whole | {"index": s.index, "text": s.text, "act": s.act, "confidence": s.confidence}
+        for s in sentences
+    ]

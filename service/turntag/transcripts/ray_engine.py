@@ -1,0 +1,123 @@
+"""Labels files on Ray Data, with the readers and the tagger of the local engine.
+
+Tasks read the files in *parts*, and deal each part's rows to *shards* by conversation. A shard is
+labelled by one task, in the input's order, and its rows are then sorted back into their parts.
+Rows travel pickled, since Arrow would force one type on each of the input's other columns.
+"""
+
+import pickle
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import Any
+from zlib import crc32
+
+import pyarrow
+import ray
+from ray.data.context import DataContext, ShuffleStrategy
+
+from turntag.bundle import Bundle
+from turntag.runtime import Model
+from turntag.tagger import Conversation, Tagger
+from turntag.transcripts.columns import Columns
+from turntag.transcripts.formats import read_source
+from turntag.transcripts.labelling import in_batches, label_rows
+from turntag.transcripts.shape import Labelled, Shape
+from turntag.transcripts.source import Source
+
+_ROWS_PER_SHARD = 100_000
+
+_Place = tuple[int, int]
+"""A row's part, and its position there."""
+
+
+class RayTranscripts:
+    """Like `Transcripts`, inside `ray_cluster()`."""
+
+    def __init__(
+        self, sources: Sequence[Source], columns: Columns, on_read: Callable[[int], None]
+    ) -> None:
+        self._columns = columns
+        self.shape = Shape(sources)
+        survey = ray.remote(_survey)
+        for surveyed in [survey.remote(source, columns) for source in sources]:
+            self.shape.merge(ray.get(surveyed))
+            on_read(self.shape.rows)
+        self.shape.require_rows()
+
+    def label(
+        self, bundle: Bundle, *, split: bool, on_done: Callable[[int], None]
+    ) -> Iterator[list[Labelled]]:
+        _configure(DataContext.get_current())
+        cpus = max(1, int(ray.cluster_resources().get("CPU", 1)))
+        shards = max(cpus, self.shape.rows // _ROWS_PER_SHARD)
+        files = [{"number": n, "source": pickle.dumps(s)} for n, s in enumerate(self.shape.sources)]
+        labelled = (
+            ray.data.from_items(files, override_num_blocks=len(files))
+            .flat_map(_deal, fn_args=(self._columns, shards))
+            .repartition(shards)
+            .groupby("key")
+            .map_groups(
+                _label_shard,
+                batch_format="pyarrow",
+                fn_args=(ray.put(bundle), self.shape.renamed(), split),
+            )
+            .sort("key")
+        )
+        done = 0
+        for _, parcels in groupby(labelled.iter_rows(), itemgetter("key")):
+            rows = _unpack(parcel["rows"] for parcel in parcels)
+            yield [output for _, outputs in rows for output in outputs]
+            done += len(rows)
+            on_done(done)
+        self.shape.require_unchanged(done)
+
+
+def _configure(context: DataContext) -> None:
+    context.enable_progress_bars = False
+    context.execution_options.preserve_order = True
+    context.shuffle_strategy = ShuffleStrategy.SORT_SHUFFLE_PULL_BASED
+
+
+def _survey(source: Source, columns: Columns) -> Shape:
+    shape = Shape([source])
+    for rows in in_batches(read_source(source, columns)):
+        shape.add(rows)
+    return shape
+
+
+def _deal(file: dict[str, Any], columns: Columns, shards: int) -> Iterator[dict[str, Any]]:
+    rows = read_source(pickle.loads(file["source"]), columns)
+    for part, batch in enumerate(in_batches(rows), int(file["number"]) << 32):
+        keys = [crc32(row.conversation_id.encode()) % shards for row in batch]
+        yield from _pack(keys, [((part, at), row) for at, row in enumerate(batch)])
+
+
+def _label_shard(
+    shard: pyarrow.Table, bundle: "ray.ObjectRef[Bundle]", renamed: dict[str, str], split: bool
+) -> pyarrow.Table:
+    tagger = _load(bundle)
+    conversations: dict[str, Conversation] = defaultdict(tagger.conversation)
+    places, rows = zip(*_unpack(shard["rows"].to_pylist()), strict=True)
+    outputs = label_rows(tagger, rows, conversations, renamed, split=split)
+    parts = [part for part, _ in places]
+    return pyarrow.Table.from_pylist(_pack(parts, zip(places, outputs, strict=True)))
+
+
+@lru_cache(maxsize=1)
+def _load(bundle: "ray.ObjectRef[Bundle]") -> Tagger:
+    return Tagger(Model(ray.get(bundle)))
+
+
+def _pack(keys: Iterable[int], placed: Iterable[tuple[_Place, Any]]) -> list[dict[str, Any]]:
+    """One of Ray's rows for each key, holding all of ours that have it."""
+    groups = defaultdict(list)
+    for key, row in zip(keys, placed, strict=True):
+        groups[key].append(row)
+    return [{"key": key, "rows": pickle.dumps(rows)} for key, rows in groups.items()]
+
+
+def _unpack(parcels: Iterable[bytes]) -> list[tuple[_Place, Any]]:
+    return sorted(chain.from_iterable(map(pickle.loads, parcels)), key=itemgetter(0))

@@ -1,0 +1,116 @@
+import json
+
+import pytest
+
+from turntag.errors import InvalidInputError
+
+TURNS = [{"speaker": "a", "text": "Hi"}, {"speaker": "b", "text": "007"}]
+FLAT = [{"conversation_id": 5, **turn} for turn in TURNS]
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+@pytest.mark.parametrize("name", ["a.json", "stdin"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        lines(*FLAT),
+        "\ufeff\r\n" + lines(*FLAT).replace("\n", "\r\n\r\n"),
+        json.dumps(FLAT),
+        json.dumps(FLAT, indent=2),
+        json.dumps({"data": FLAT}),
+        json.dumps({"utterances": TURNS, "id": "5"}),
+        json.dumps([{"conversationId": 5.0, "turns": TURNS}]),
+        json.dumps({"conversations": [{"id": "5", "utterances": TURNS}]}, indent=2),
+    ],
+)
+def test_every_shape_of_ours(read, name, content):
+    rows = [(row.conversation_id, row.speaker, row.text) for row in read(name, content)]
+    assert rows == [("5", "a", "Hi"), ("5", "b", "007")]
+
+
+def test_chat_messages(read):
+    picture = {"type": "image_url", "image_url": {"url": "cat.png"}}
+    first = [
+        {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": [{"type": "text", "text": "What is it?"}, picture]},
+        {"role": "assistant", "tool_calls": [{"id": "1"}]},
+        {"role": "tool", "content": "cat"},
+        {"role": "assistant", "content": None},
+        {"role": "assistant", "content": "A cat."},
+    ]
+    second = [{"from": "system", "value": "Be kind."}, {"from": "human", "value": "Bye"}]
+    rows = read("a.jsonl", lines({"messages": first}, {"conversations": second}))
+    assert [(row.conversation_id, row.speaker, row.text) for row in rows] == [
+        ("a.jsonl#1", "user", "What is it?"),
+        ("a.jsonl#1", "assistant", ""),
+        ("a.jsonl#1", "assistant", ""),
+        ("a.jsonl#1", "assistant", "A cat."),
+        ("a.jsonl#2", "human", "Bye"),
+    ]
+
+
+def test_a_bot_may_be_called_system_outside_chat_messages(said):
+    content = lines({"turns": [{"role": "system", "utterance": "Hello"}]})
+    assert said("a.jsonl", content) == [("system", "Hello")]
+
+
+def test_convokit(read):
+    others = {"id": "u2", "reply-to": "u1", "timestamp": 3, "meta": {"score": 1}}
+    [row] = read("a.jsonl", lines({"conversation_id": "u1", "speaker": 0, "text": "Hi", **others}))
+    assert (row.conversation_id, row.speaker, row.others) == ("u1", "0", others)
+
+
+def test_whisper(read):
+    segments = [
+        {"id": 0, "start": 0.0, "end": 1.5, "text": " Ready?"},
+        {"id": 1, "start": 1.5, "end": 2.0, "text": " Yes.", "speaker": "SPEAKER_01"},
+    ]
+    rows = read(
+        "a.json", json.dumps({"text": " Ready? Yes.", "segments": segments, "language": "en"})
+    )
+    assert [(row.speaker, row.text) for row in rows] == [(None, "Ready?"), ("SPEAKER_01", "Yes.")]
+    assert rows[1].others == {"language": "en", "id": 1, "start": 1.5, "end": 2.0}
+
+
+def test_amazon_call_analytics(read):
+    own = {"BeginOffsetMillis": 40, "Items": [{"Content": "It's"}]}
+    call = {
+        "Participants": [{"ParticipantRole": "AGENT"}],
+        "Transcript": [{"Content": "It's [PII].", "ParticipantRole": "CUSTOMER", **own}],
+        "JobName": "call-1",
+    }
+    [row] = read("a.json", json.dumps(call))
+    assert (row.speaker, row.text) == ("CUSTOMER", "It's [PII].")
+    assert row.others == {"JobName": "call-1", **own}
+
+
+def test_values_that_programs_really_write(read):
+    content = '{"text": 7, "n": 123456789012345678901234567890}\n{"text": NaN}\n{"speaker": "a"}\n'
+    rows = read("a.jsonl", content + '{"text": "cut \\ud83d"}\n')
+    assert [row.text for row in rows] == ["7", "", "", "cut ?"]
+    assert rows[0].others == {"n": 123456789012345678901234567890}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", '{"text": "a"}\n\n{"text": "b"\n', "a.jsonl, line 3: Not valid JSON"),
+        ("a.json", '[\n{"text": "a"},\n{"text" "b"}\n]', "a.json, line 3: Not valid JSON"),
+        ("a.json", '[\n{"text": "a"},\n', "a.json, line 2: Not valid JSON"),
+        ("a.jsonl", '{"text": "a"}\n{"text": {}}\n', "line 2: The text must be a string"),
+        ("a.jsonl", '{"text": "a"}\n42\n', "line 2: Expected an utterance"),
+        ("a.jsonl", lines(FLAT[0], TURNS[1]), "line 2: 'conversation_id' is missing"),
+        ("a.jsonl", '{"said": "a"}\n', "line 1: Found no text column.*'said'"),
+        ("a.jsonl", "[" * 5000 + "]" * 5000, "line 1: .*nested too deeply"),
+        ("a.json", "[" * 5000 + "]" * 5000, "line 1: .*nested too deeply"),
+        ("a.parquet", "text\nhi\n", "a.parquet: Cannot read it as Parquet"),
+        ("a.xlsx", "PK", "Cannot read .xlsx files"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_fault_is_named(read, name, content, message):
+    with pytest.raises(InvalidInputError, match=message):
+        read(name, content)
