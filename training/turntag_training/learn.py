@@ -57,9 +57,12 @@ class Run:
         """The network before any training."""
         torch.manual_seed(self.seed)
         texts = [text for dialog in self.corpus.train for text in dialog.texts]
-        tokens, word_vectors = build_vocabulary(texts, self.recipe.words)
+        words, bundle = self.recipe.words, source_bundle(self.recipe.words.vectors)
+        if bundle:  # Its encoder works only with its word vectors as they are.
+            words = words.model_copy(update={"size": None, "scale": None})
+        tokens, word_vectors = build_vocabulary(texts, words)
         network = Network(self.recipe, word_vectors, len(self.corpus.labels))
-        if bundle := source_bundle(self.recipe.words.vectors):
+        if bundle:
             _adopt_encoder(network, encoder_weights(bundle))
         return Trained(network, tokenizer_definition(tokens))
 

@@ -4,6 +4,13 @@ import sys
 
 import typer
 
+from turntag.cli.evaluate import evaluate
+from turntag.cli.fetch import fetch
+from turntag.cli.label import label
+from turntag.cli.models import models
+from turntag.cli.serve import serve
+from turntag.cli.terminal import printable
+from turntag.cli.train import train
 from turntag.errors import TurntagError
 
 app = typer.Typer(
@@ -13,10 +20,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (serve, label, models, fetch, train, evaluate):
+    app.command()(command)
 
 
 def main() -> None:
     try:
         app()
-    except TurntagError as error:
-        sys.exit(f"Error: {error}")
+    except (TurntagError, OSError) as error:
+        sys.exit(f"Error: {printable(str(error))}")

@@ -1,0 +1,31 @@
+"""`turntag fetch`."""
+
+from typing import Annotated
+
+import typer
+
+from turntag.errors import InvalidInputError
+
+
+def fetch(
+    corpus: Annotated[str, typer.Argument(metavar="CORPUS", help="Such as swda, mrda or chat.")],
+    mirror: Annotated[
+        str | None, typer.Option(metavar="URL", help="A folder of NAME.zip files to use instead.")
+    ] = None,
+) -> None:
+    """Download a corpus into TURNTAG_DATA, and show its licence."""
+    from rich.console import Console
+    from rich.progress import DownloadColumn, Progress
+
+    from turntag_training.corpora import CORPORA
+    from turntag_training.fetch import fetch as download
+
+    if corpus not in CORPORA:
+        raise InvalidInputError(f"{corpus!r} is not a corpus ({', '.join(CORPORA)}).")
+    for archive in CORPORA[corpus].archives:
+        print(f"{archive.credit}\nLicence: {archive.licence}")
+        if not archive.path.exists():
+            columns = (*Progress.get_default_columns(), DownloadColumn())
+            with Progress(*columns, console=Console(stderr=True)) as progress:
+                download(archive, progress, mirror)
+        print(f"It is at {archive.path}")
