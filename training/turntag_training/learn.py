@@ -16,7 +16,7 @@ from turntag_training.corpora.corpus import Corpus, Dialog
 from turntag_training.fit import Fit, negative_log_likelihood, save_whole
 from turntag_training.network import Network
 from turntag_training.recipe import Recipe, load_recipe
-from turntag_training.vectors import WORD_TABLE, encoder_weights, source_bundle
+from turntag_training.vectors import WORD_TABLE, encoder_weights, source_bundle, source_version
 from turntag_training.vocabulary import build_vocabulary, tokenizer_definition
 
 _TEMPERATURES = torch.logspace(-0.5, 0.7, 121)
@@ -74,8 +74,7 @@ class Run:
     def checkpoint(self) -> Path:
         """Named after all that decides the result, so only the same run can resume from it."""
         settings = self.recipe.model_dump_json(exclude_defaults=True, exclude={"description"})
-        bundle = source_bundle(self.recipe.words.vectors)
-        run = (settings, bundle and bundle.version, self.seed)
+        run = (settings, source_version(self.recipe.words.vectors), self.seed)
         name = hashlib.sha256(ascii((run, self.corpus.train, self.corpus.validation)).encode())
         return user_cache_path("turntag") / "checkpoints" / f"{name.hexdigest()[:16]}.pt"
 

@@ -33,7 +33,7 @@ def train(run: Run, out: Path, progress: Progress, command: str = "") -> Manifes
     _check_destination(out)
     bundle = _with_scores(make_bundle(out.name, run, run.learn(progress)), run)
     write_bundle(bundle, out, command)
-    run.checkpoint.unlink()
+    run.checkpoint.unlink(missing_ok=True)
     return bundle.manifest
 
 

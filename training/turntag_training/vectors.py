@@ -42,6 +42,13 @@ def source_bundle(source: str | None) -> Bundle | None:
     return None
 
 
+def source_version(source: str | None) -> str | None:
+    """Something that changes when a bundle or a file of vectors does."""
+    if bundle := source_bundle(source):
+        return bundle.version
+    return str(Path(source).stat().st_mtime_ns) if source and Path(source).is_file() else None
+
+
 def encoder_weights(bundle: Bundle) -> dict[str, Tensor]:
     """The parameters in a bundle's encoder graph, under their torch names."""
     graph = onnx.load_from_string(bundle.files[ENCODER]).graph

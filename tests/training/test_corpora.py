@@ -1,0 +1,70 @@
+import pytest
+
+from turntag.errors import SetupError
+from turntag_training.corpora import chat, load, swda
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "classes"),
+    [("swda", [195_030, 20_484, 4_523], 43), ("mrda", [75_067, 15_383, 15_064], 5)],
+)
+def test_the_papers_splits_have_their_rows(corpora, name, rows, classes):
+    corpus = load(name)
+    assert [sum(map(len, part)) for part in (corpus.train, corpus.validation, corpus.test)] == rows
+    assert len({act for dialog in corpus.train for (act,) in dialog.acts}) == classes
+    assert len(corpus.labels) == classes
+
+
+@pytest.mark.parametrize(
+    ("tag", "act"),
+    [
+        ("sd^e", "statement"),
+        ("qy^d", "declarative_yes_no_question"),
+        ("qy^d^t", "yes_no_question"),
+        ("nn^e", "negative_answer"),
+        ("^q^t", "quotation"),
+        ("sd(^q)", "statement"),
+        ("aa,sv", "agree"),
+        ("+@", "continuation"),
+        ("cc", "offer"),
+    ],
+)
+def test_swda_tags_collapse(tag, act):
+    assert swda.collapse(tag) == act
+
+
+@pytest.mark.parametrize(
+    ("marked", "plain"),
+    [
+        ("{F Um, } [ we, + we ] sold it -/", "Um, we, we sold it"),
+        ("-- # the (( red )) one <laughter>. # / *[[check]]", "the red one <laughter>."),
+        ("Uh-huh <<faint>>. /", "Uh-huh."),
+        ("((   )) - /", "."),
+    ],
+)
+def test_swda_markup_is_removed(marked, plain):
+    assert swda.clean(marked) == plain
+
+
+def test_written_conversations_use_the_acts_and_the_held_out_ones_are_apart():
+    train, held_out = chat.written("train/*.txt"), chat.written("heldout/*.txt")
+    for dialogs in (train, held_out):
+        assert {act for d in dialogs for (act,) in d.acts} == {label.name for label in chat.LABELS}
+        assert all(text.strip() for dialog in dialogs for text in dialog.texts)
+    assert not {d.texts for d in train} & {d.texts for d in held_out if len(d) > 2}
+
+
+def test_chat_trains_on_nothing_non_commercial(corpora):
+    sources = {dialog.source for dialog in load("chat").train}
+    assert sources == {"support", "informal", "calls", "sgd", "mrda"}
+
+
+def test_dailydialog_is_for_scoring_only(corpora, turntag, tmp_path):
+    assert len(load("chat-dailydialog").test) == 1000
+    assert "scoring only" in turntag("train", "chat-dailydialog", "--out", tmp_path / "model")
+
+
+def test_a_missing_corpus_names_the_remedy(tmp_path, monkeypatch):
+    monkeypatch.setenv("TURNTAG_DATA", str(tmp_path))
+    with pytest.raises(SetupError, match="turntag fetch mrda"):
+        load("mrda")

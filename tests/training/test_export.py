@@ -1,0 +1,68 @@
+import json
+from pathlib import Path
+
+import pytest
+import torch
+
+from tests.support.bundles import make_bundle, tiny_run
+from turntag import Tagger
+from turntag.bundle import Bundle
+from turntag.errors import BundleError, InvalidInputError
+from turntag_training import train
+from turntag_training.encoders.cnn import Cnn
+
+
+@pytest.mark.parametrize(
+    ("encoder", "options"),
+    [
+        ("cnn", {"heights": [1, 2, 5]}),
+        ("lstm", {"pooling": "last"}),
+        ("lstm", {"pooling": "mean"}),
+        ("lstm", {"pooling": "max"}),
+    ],
+)
+def test_every_encoder_makes_the_same_kind_of_bundle(tmp_path, encoder, options):
+    folder = make_bundle(tmp_path / "tiny", encoder, d1=2, d2=1, **options)
+    files = {"README.md", "encoder.onnx", "head.onnx", "manifest.json", "tokenizer.json"}
+    assert {path.name for path in folder.iterdir()} == files
+    assert [label.context for label in Tagger.load(folder).label(["ok"] * 5)] == [0, 1, 2, 3, 3]
+
+
+def test_a_graph_that_froze_its_length_is_refused(monkeypatch):
+    forward = Cnn.forward
+    monkeypatch.setattr(Cnn, "forward", lambda cnn, t: forward(cnn, t[:, : int(t.shape[1])]))
+    run = tiny_run()
+    with pytest.raises(BundleError, match="differs from the trained one"):
+        train.make_bundle("frozen", run, run.start())
+
+
+def test_a_model_that_diverged_is_refused():
+    run = tiny_run()
+    model = run.start()
+    model.network.head.u.bias.data[0] = torch.nan
+    with pytest.raises(BundleError):
+        train.make_bundle("diverged", run, model)
+
+
+def test_an_interrupted_swap_leaves_the_old_bundle(tmp_path, monkeypatch):
+    folder = make_bundle(tmp_path / "tiny", seed=1)
+    before, rename = Bundle.open(folder), Path.rename
+
+    def interrupted(path, target):
+        if path.name == "new":
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        make_bundle(folder, seed=2)
+    assert Bundle.open(folder) == before
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "README.md", "manifest.json"])
+def test_a_folder_of_other_files_is_never_replaced(tmp_path, name):
+    (tmp_path / name).write_text(json.dumps("mine"))
+    with pytest.raises(InvalidInputError, match=f"holds {name}"):
+        make_bundle(tmp_path)
+    assert json.loads((tmp_path / name).read_text()) == "mine"
