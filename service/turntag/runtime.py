@@ -6,10 +6,14 @@ with zeros where there is none. A history followed by a new turn is the *window*
 labels.
 """
 
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Literal
+
+# ONNX Runtime would report its use to Microsoft. It reads this as it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import numpy as np
 import onnxruntime
@@ -42,10 +46,15 @@ class Model:
         self.acts = [label.name for label in self.manifest.labels]
         self.history_length = self.manifest.d1 + self.manifest.d2
         self._turn = np.dtype(
-            [("encoder", "<i8"), ("speaker", "<i8"), ("vector", "<f2", (self.manifest.vector_size,))]
+            [
+                ("encoder", "<i8"),
+                ("speaker", "<i8"),
+                ("vector", "<f2", (self.manifest.vector_size,)),
+            ]
         )
         self.turn_size = self._turn.itemsize
-        self.empty_history = bytes(self.turn_size * self.history_length)
+        self._missing = bytes(self.turn_size)
+        self.empty_history = self._missing * self.history_length
         self._tokenize = Tokenizer(bundle.files[TOKENIZER].decode())
         self._encoder = _open_session(bundle.files[ENCODER], device, threads)
         self._head = _open_session(bundle.files[HEAD], device, threads)
@@ -55,11 +64,23 @@ class Model:
         """One turn for each text."""
         turns = np.empty(len(texts), self._turn)
         turns["encoder"] = int.from_bytes(self.fingerprint, "little", signed=True)
-        turns["speaker"] = list(map(_speaker_hash, speakers))
+        turns["speaker"] = list(map(speaker_hash, speakers))
         for positions, tokens in pad_by_length(self._tokenize(texts), _TOKENS_PER_CALL):
             turns["vector"][positions] = self._encoder.run(None, {"tokens": tokens})[0]
         encoded: list[bytes] = turns.view(f"V{self.turn_size}").tolist()
         return encoded
+
+    def windows(self, stored: list[bytes], turns: list[bytes]) -> tuple[list[bytes], int]:
+        """The window of each new turn, and how many earlier turns the last of them has.
+
+        A stored turn that another encoder made counts as missing.
+        """
+        own, missing, width = self.fingerprint, self._missing, self.history_length + 1
+        line = [turn if turn[:8] == own else missing for turn in stored] + turns
+        context = width - 1 - line[-width:].count(missing)
+        if len(turns) == 1:
+            return [b"".join(line)], context
+        return [b"".join(line[at : at + width]) for at in range(len(turns))], context
 
     def classify(self, windows: Sequence[bytes]) -> Probabilities:
         """The (windows, acts) probabilities of each window's last turn."""
@@ -88,14 +109,17 @@ class Model:
         return names[:, 0].tolist(), best[:, 0].tolist(), alternatives
 
 
+def as_name(name: str | float) -> str:
+    """The numbers 1 and 1.0 are the name "1"."""
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
+
+
 @lru_cache(maxsize=1024)
-def _speaker_hash(speaker: Speaker) -> int:
-    """Zero for no speaker. The number 1, 1.0 and the name "1" are one speaker."""
+def speaker_hash(speaker: Speaker) -> int:
+    """Zero for no speaker."""
     if speaker is None or speaker == "":
         return 0
-    if isinstance(speaker, float) and speaker.is_integer():
-        speaker = int(speaker)
-    digest = blake2b(str(speaker).encode(errors="surrogatepass"), digest_size=8).digest()
+    digest = blake2b(as_name(speaker).encode(errors="surrogatepass"), digest_size=8).digest()
     return int.from_bytes(digest, "little", signed=True)
 
 

@@ -190,7 +190,9 @@ def _batches(
             except (KeyError, TypeError):
                 text = None
             if not isinstance(text, str):
-                raise InvalidInputError("An utterance is a string, or a mapping whose `text` is one.")
+                raise InvalidInputError(
+                    "An utterance is a string, or a mapping whose `text` is one."
+                )
             texts.append(text)
             speakers.append(None if isinstance(utterance, str) else utterance.get("speaker"))
         sizes.append(len(texts) - before)

@@ -1,0 +1,192 @@
+"""`POST /batch`: labels whole conversations, and stores nothing."""
+
+import asyncio
+from codecs import BOM_UTF8
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import count, islice
+from typing import IO, Annotated
+
+from fastapi import APIRouter, Depends, Query, Request
+from fastapi.responses import StreamingResponse
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+from starlette.types import Message, Send
+
+from turntag.api import metrics, openapi
+from turntag.api.pacing import Pacer
+from turntag.api.service import ChosenModel, service_of
+from turntag.api.uploads import PATIENCE_S, spooled_body
+from turntag.api.wire import (
+    JSON,
+    MAX_BATCH_BYTES,
+    MAX_TOP_K,
+    MEGABYTE,
+    NDJSON,
+    Conversation,
+    Id,
+    Row,
+    decode,
+    encode,
+)
+from turntag.errors import InvalidInputError, TooLargeError
+from turntag.replies import RowLabel
+from turntag.tagger import Conversation as History
+from turntag.tagger import Tagger
+
+_ROWS_PER_PIECE = 16
+_ROW_WEIGHT = 50  # The work that any row takes, as a number of characters.
+
+Piece = bytes | tuple[History, list[Row]]
+"""A part of the reply: JSON as it stands, or rows whose labels go there."""
+Pieces = Iterator[tuple[int, Piece]]
+"""The reply's pieces in order, each after its weight."""
+
+
+class _Unread(Struct, forbid_unknown_fields=True, gc=False):
+    """A `Conversation` whose rows are still text, since they take far more memory as objects."""
+
+    utterances: Raw
+    id: Id | None = None
+
+
+class _UnreadBatch(Struct, forbid_unknown_fields=True):
+    conversations: list[_Unread]
+
+
+_BATCH, _ROWS, _LINE = Decoder(_UnreadBatch), Decoder(list[Row]), Decoder(Conversation)
+
+router = APIRouter(tags=["batch"])
+
+
+def _is_ndjson(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith(NDJSON)
+
+
+async def _body(request: Request) -> AsyncIterator[IO[bytes]]:
+    ndjson_limit = service_of(request).settings.max_ndjson_mb * MEGABYTE
+    limit = ndjson_limit if _is_ndjson(request) else MAX_BATCH_BYTES
+    async with spooled_body(request, limit) as file:
+        if file.read(len(BOM_UTF8)) != BOM_UTF8:
+            file.seek(0)
+        yield file
+
+
+@router.post("/batch", openapi_extra=openapi.BATCH, responses=openapi.errors(404, 413, 422, 503))
+async def label_batch(
+    request: Request,
+    served: ChosenModel,
+    body: Annotated[IO[bytes], Depends(_body)],
+    split: Annotated[bool, Query(description="Label each sentence as an utterance.")] = False,
+    top_k: Annotated[int, Query(ge=1, le=MAX_TOP_K, description="How many acts to give.")] = 1,
+) -> StreamingResponse:
+    """Label whole conversations, and store nothing.
+
+    As `application/x-ndjson`, there is one conversation on each line, both ways, and a bad line
+    gets `{"error", "line"}` in its place.
+    """
+    tagger, pacer = served.tagger, service_of(request).pacer
+    if _is_ndjson(request):
+        media_type, pieces = NDJSON, _ndjson_pieces(tagger, body)
+    else:
+        media_type, pieces = JSON, _json_pieces(tagger, await _validate(body, pacer))
+    render = partial(_render, tagger, split=split, top_k=top_k)
+    return _ImpatientResponse(pacer.map(render, pieces), media_type=media_type)
+
+
+async def _validate(body: IO[bytes], pacer: Pacer) -> list[_Unread]:
+    """Check every row before the reply starts, while its status can still be 422."""
+    content = await asyncio.to_thread(body.read)
+    conversations = decode(_BATCH, content).conversations
+
+    def check(positions: list[int]) -> None:
+        for at in positions:
+            decode(_ROWS, conversations[at].utterances, f"$.conversations[{at}].utterances")
+
+    sizes = (_ROW_WEIGHT + len(conversation.utterances) for conversation in conversations)
+    async for _ in pacer.map(check, zip(sizes, count())):
+        pass
+    return conversations
+
+
+def _json_pieces(tagger: Tagger, conversations: list[_Unread]) -> Pieces:
+    yield 1, b'{"model":%b,"conversations":[' % encode(tagger.model.name)
+    for at, unread in enumerate(conversations):
+        if at:
+            yield 1, b","
+        yield from _pieces(tagger, Conversation(_ROWS.decode(unread.utterances), unread.id))
+    yield 1, b"]}"
+
+
+def _ndjson_pieces(tagger: Tagger, body: IO[bytes]) -> Pieces:
+    for number, line in enumerate(iter(partial(body.readline, MAX_BATCH_BYTES + 1), b""), 1):
+        if line.isspace() and len(line) <= MAX_BATCH_BYTES:
+            yield _ROW_WEIGHT, b""
+            continue
+        try:
+            conversation = _read_line(line, body)
+        except InvalidInputError as error:
+            metrics.ERRORS.labels(error.code).inc()
+            yield _ROW_WEIGHT, encode({"error": error.to_json(), "line": number})
+        else:
+            yield from _pieces(tagger, conversation)
+        yield 1, b"\n"
+
+
+def _read_line(line: bytes, body: IO[bytes]) -> Conversation:
+    if len(line.removesuffix(b"\n")) <= MAX_BATCH_BYTES:
+        return decode(_LINE, line)
+    while line and not line.endswith(b"\n"):
+        line = body.readline(MEGABYTE)
+    raise TooLargeError(f"The line is longer than the limit of {MAX_BATCH_BYTES:,} bytes.")
+
+
+def _pieces(tagger: Tagger, conversation: Conversation) -> Pieces:
+    history = tagger.conversation()
+    yield _ROW_WEIGHT, b'{"id":%b,"labels":[' % encode(conversation.id)
+    for start in range(0, len(conversation.utterances), _ROWS_PER_PIECE):
+        if start:
+            yield 1, b","
+        rows = conversation.utterances[start : start + _ROWS_PER_PIECE]
+        yield sum([_ROW_WEIGHT + len(row.text) for row in rows]), (history, rows)
+    yield 1, b"]}"
+
+
+def _render(tagger: Tagger, pieces: list[Piece], *, split: bool, top_k: int) -> bytes:
+    histories: list[History] = []
+    rows: list[Row] = []
+    for piece in pieces:
+        if not isinstance(piece, bytes):
+            histories += [piece[0]] * len(piece[1])
+            rows += piece[1]
+    texts, speakers = [row.text for row in rows], [row.speaker for row in rows]
+    labels = (
+        RowLabel(
+            label.index,
+            label.act,
+            label.confidence,
+            label.context,
+            label.alternatives,
+            label.segments,
+            label.reason,
+        )
+        for label in tagger.advance(histories, texts, speakers, split=split, top_k=top_k)
+    )
+    metrics.UTTERANCES.labels(tagger.model.name, "batch").inc(len(rows))
+    return b"".join(
+        piece if isinstance(piece, bytes) else encode(list(islice(labels, len(piece[1]))))[1:-1]
+        for piece in pieces
+    )
+
+
+class _ImpatientResponse(StreamingResponse):
+    """Gives up on a client that has stopped reading, to free its upload's place."""
+
+    async def stream_response(self, send: Send) -> None:
+        async def send_in_time(message: Message) -> None:
+            async with asyncio.timeout(PATIENCE_S):
+                await send(message)
+
+        with suppress(TimeoutError):
+            await super().stream_response(send_in_time)

@@ -1,0 +1,69 @@
+"""The routes that add to a stored conversation, describe it and forget it."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from msgspec.json import Decoder
+
+from turntag.api import openapi
+from turntag.api.service import ChosenModel, conversation_of, model_of, service_of, tenant_of
+from turntag.api.wire import MAX_MESSAGE_BYTES, Utterance, decode, json_response, read_body
+from turntag.errors import TurntagError, UnknownConversationError
+from turntag.replies import ConversationState
+
+UTTERANCES = "/conversations/{id}/utterances"
+
+_UTTERANCE = Decoder(Utterance)
+
+router = APIRouter(tags=["conversations"])
+
+
+@router.post(
+    UTTERANCES,
+    openapi_extra=openapi.ADD_UTTERANCE,
+    responses=openapi.errors(404, 409, 413, 422, 503),
+)
+async def add_utterance(request: Request) -> Response:
+    """Label the next utterance of a conversation, and add it to the history."""
+    # The gate calls this directly, so it takes no parameters that FastAPI would have to fill.
+    live, conversation_id = model_of(request).live, conversation_of(request)
+    utterance = decode(_UTTERANCE, await read_body(request, MAX_MESSAGE_BYTES))
+    [result] = await live.label([live.message(tenant_of(request), conversation_id, utterance)])
+    if isinstance(result, TurntagError):
+        raise result
+    return json_response(result)
+
+
+@router.get(
+    "/conversations/{id}",
+    openapi_extra=openapi.GET_CONVERSATION,
+    responses=openapi.errors(404, 422, 503),
+)
+async def get_conversation(request: Request, served: ChosenModel) -> Response:
+    """Tell the next utterance's index, and when the conversation expires."""
+    conversation_id = conversation_of(request)
+    key = served.live.key(tenant_of(request), conversation_id)
+    found = await service_of(request).store.describe(key)
+    if found is None:
+        raise UnknownConversationError("The conversation never began, expired or was deleted.")
+    return json_response(ConversationState(conversation_id, served.tagger.model.name, *found))
+
+
+@router.delete(
+    "/conversations/{id}",
+    status_code=204,
+    openapi_extra=openapi.DELETE_CONVERSATION,
+    responses=openapi.errors(404, 422, 503),
+)
+async def delete_conversation(
+    request: Request,
+    model: Annotated[str | None, Query(description="Without it, every loaded model.")] = None,
+) -> None:
+    """Forget a conversation. One that does not exist is no error."""
+    service, tenant, conversation_id = (
+        service_of(request),
+        tenant_of(request),
+        conversation_of(request),
+    )
+    chosen = service.models.values() if model is None else [service.model(model)]
+    await service.store.delete([served.live.key(tenant, conversation_id) for served in chosen])

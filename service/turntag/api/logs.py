@@ -1,0 +1,36 @@
+"""Logs as JSON lines. A mapping after the message gives fields: `log.info("Up.", {"port": 1})`."""
+
+import json
+import logging
+import traceback
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line: dict[str, Any] = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "pid": record.process,
+            "message": record.getMessage().strip(),
+        }
+        if isinstance(record.args, Mapping):
+            line |= record.args
+        if record.exc_info and (error := record.exc_info[1]):
+            # Not the exception's message, which could quote an utterance.
+            line["exception"] = type(error).__name__
+            line["traceback"] = traceback.format_tb(error.__traceback__)
+        return json.dumps(line)
+
+
+# Below warnings, uvicorn logs paths, which hold conversation ids, and at its lowest, frames.
+CONFIG = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": JsonFormatter}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"turntag": {"level": "INFO"}, "uvicorn.error": {"level": "WARNING"}},
+}

@@ -1,0 +1,128 @@
+"""The parts of the OpenAPI document that FastAPI cannot tell from a route's signature."""
+
+from typing import Any
+
+from msgspec import Struct, to_builtins
+from msgspec.json import schema_components
+
+from turntag import replies
+from turntag.api import wire
+from turntag.api.access import is_public
+from turntag.errors import error_kinds
+from turntag.results import Alternative
+
+DESCRIPTION = """\
+Labels each utterance of a conversation with its dialog act, as it arrives.
+
+There are also two WebSocket routes, which take `?model=` too. On `/conversations/{id}/stream`
+each frame is an `Utterance`, and on `/stream` a `Frame`. Each gets a `Reply` or
+`{"error": Error}`, in order, and frames may be pipelined.
+"""
+
+_SCHEMAS = "#/components/schemas/"
+_DOCUMENTED: list[type] = [wire.Frame]
+_ERROR = {
+    "title": "Error",
+    "type": "object",
+    "required": ["code", "detail"],
+    "properties": {
+        "code": {"enum": sorted(error_kinds())},
+        "detail": {"type": "string", "description": "A sentence that names the cause."},
+        "index": {"type": "integer", "description": "Where a repeated `utterance_id` stands."},
+        "next_index": {"type": "integer", "description": "What `expected_index` had to be."},
+    },
+}
+
+_ID = {
+    "name": "id",
+    "in": "path",
+    "required": True,
+    "description": "Any name for the conversation, percent-encoded.",
+    "schema": {"type": "string", "minLength": 1, "maxLength": wire.MAX_NAME},
+    "example": "42",
+}
+_MODEL = {
+    "name": "model",
+    "in": "query",
+    "description": "Without it, the default model.",
+    "schema": {"type": "string"},
+}
+
+_SAID = wire.Conversation([wire.Row("Shall I book it?", "bot")], "42")
+_LABELLED = replies.ConversationLabels("42", [replies.RowLabel(0, "offer", 0.97, 0)])
+_REPLY = replies.Reply(
+    "42", 7, "affirm", 0.94, 4, [Alternative("acknowledge", 0.05)], "chat", "3f9a1c", None, False
+)
+_CHAT = replies.ModelInfo(
+    name="chat",
+    version="3f9a1c",
+    default=True,
+    description="Chatbots, support chat and voice agents.",
+    labels=[replies.ActInfo("greeting", "Opens the conversation.", ["greeting"])],
+    d1=4,
+    d2=0,
+    scores={"test": {"accuracy": 0.9}},
+    data="What it was trained on.",
+    licence="The terms of that data.",
+    provider="CPUExecutionProvider",
+)
+
+
+def _content(example: Struct, *, ndjson: bool = False) -> dict[str, Any]:
+    """A body of the example's class."""
+    _DOCUMENTED.append(type(example))
+    schema = {"$ref": _SCHEMAS + type(example).__name__}
+    content: dict[str, Any] = {wire.JSON: {"schema": schema, "example": to_builtins(example)}}
+    if ndjson:
+        content[wire.NDJSON] = {}
+    return {"content": content}
+
+
+def _takes(example: Struct, *, ndjson: bool = False) -> dict[str, Any]:
+    return {"requestBody": {"required": True} | _content(example, ndjson=ndjson)}
+
+
+def _gives(example: Struct, *, ndjson: bool = False) -> dict[str, Any]:
+    return {"responses": {"200": _content(example, ndjson=ndjson)}}
+
+
+ADD_UTTERANCE = (
+    {"parameters": [_ID, _MODEL]} | _takes(wire.Utterance("ok", "user")) | _gives(_REPLY)
+)
+DELETE_CONVERSATION = {"parameters": [_ID]}
+GET_CONVERSATION = {"parameters": [_ID]} | _gives(
+    replies.ConversationState("42", "chat", 8, 86_400)
+)
+BATCH = _takes(wire.Batch([_SAID]), ndjson=True) | _gives(
+    replies.BatchLabels("chat", [_LABELLED]), ndjson=True
+)
+LIST_MODELS = _gives(replies.Models("chat", [_CHAT]))
+GET_MODEL = _gives(_CHAT)
+HEALTH = _gives(replies.Health())
+
+
+def errors(*statuses: int, public: bool = False) -> dict[int | str, dict[str, Any]]:
+    """A route's error responses: these and, unless it is public, the gate's refusals."""
+    return {
+        status: {
+            "description": ", ".join(
+                f"`{code}`" for code, kind in error_kinds().items() if kind.status == status
+            ),
+            "content": {wire.JSON: {"schema": {"$ref": _SCHEMAS + "Error"}}},
+        }
+        for status in sorted(statuses if public else (401, 403, *statuses))
+    }
+
+
+def complete(document: dict[str, Any], *, keyed: bool) -> dict[str, Any]:
+    """Add the schemas that routes refer to and, if there are API keys, where they are needed."""
+    components = document.setdefault("components", {})
+    _, schemas = schema_components(_DOCUMENTED, ref_template=_SCHEMAS + "{name}")
+    components.setdefault("schemas", {}).update(schemas, Error=_ERROR)
+    if keyed:
+        components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        for path, operations in document["paths"].items():
+            for method, operation in operations.items():
+                if not is_public(method.upper(), path):
+                    operation["security"] = [{"key": []}]
+    return document

@@ -1,0 +1,126 @@
+"""What the routes of one worker share, and how a route gets at it."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import unquote
+
+from fastapi import Depends, Query
+from starlette.requests import HTTPConnection
+
+from turntag.api.live import LiveLabeller
+from turntag.api.pacing import Pacer
+from turntag.api.wire import MAX_NAME
+from turntag.bundle import Bundle, shipped_models
+from turntag.errors import BundleError, InvalidInputError, UnknownModelError
+from turntag.runtime import Model
+from turntag.settings import Settings
+from turntag.state import open_store
+from turntag.tagger import Tagger
+
+_MAX_THREADS = 4
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+@dataclass(frozen=True)
+class Served:
+    """A loaded model: `tagger` labels whole conversations, and `live` stored ones."""
+
+    tagger: Tagger
+    live: LiveLabeller
+
+
+class Service:
+    """The loaded models and the store."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = open_store(settings)
+        self.threads = settings.threads or default_threads(settings.workers)
+        self.models: dict[str, Served] = {}
+        for name, source in _named_sources(settings.model or tuple(shipped_models())).items():
+            bundle = Bundle.open(source)
+            model = Model(
+                Bundle(name, bundle.manifest, bundle.files), settings.device, self.threads
+            )
+            tagger = Tagger(model)
+            tagger.label(["Warm up."], split=True)
+            self.models[name] = Served(tagger, LiveLabeller(model, self.store, settings))
+        self.default = next(iter(self.models.values()))
+        self.pacer = Pacer(lambda: max(served.live.last_used for served in self.models.values()))
+
+    def model(self, name: str | None) -> Served:
+        """The model of this name, or the default."""
+        if name is None:
+            return self.default
+        if name not in self.models:
+            raise UnknownModelError(
+                f"No model is named {name[:MAX_NAME]!r}. Loaded: {', '.join(self.models)}."
+            )
+        return self.models[name]
+
+
+def service_of(connection: HTTPConnection) -> Service:
+    service: Service = connection.scope["state"]["service"]
+    return service
+
+
+def tenant_of(connection: HTTPConnection) -> str:
+    """Whose API key the gate saw. Empty on a server without keys."""
+    tenant: str = connection.scope["state"]["tenant"]
+    return tenant
+
+
+def model_of(connection: HTTPConnection) -> Served:
+    """The model that `?model=` names, or the default."""
+    name = connection.query_params.get("model") if connection.scope["query_string"] else None
+    return service_of(connection).model(name)
+
+
+def conversation_of(connection: HTTPConnection) -> str:
+    """The id in the path. The gate routes on the encoded path, so that an id can hold a slash."""
+    try:
+        conversation_id = unquote(connection.scope["path_params"]["id"], errors="strict")
+    except UnicodeDecodeError:
+        raise InvalidInputError("The conversation id is not percent-encoded UTF-8.") from None
+    if len(conversation_id) > MAX_NAME:
+        raise InvalidInputError(f"The conversation id is longer than {MAX_NAME} characters.")
+    return conversation_id
+
+
+async def _chosen_model(
+    connection: HTTPConnection,
+    model: Annotated[str | None, Query(description="Without it, the default model.")] = None,
+) -> Served:
+    return service_of(connection).model(model)
+
+
+ChosenModel = Annotated[Served, Depends(_chosen_model)]
+"""As a route's parameter: the model that the request names, with `?model=` documented."""
+
+
+def default_threads(workers: int, cgroup: Path = _CGROUP) -> int:
+    """Half of a worker's share of the CPU limit. ONNX Runtime would take every core of the host."""
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        if (cgroup / files[0]).exists():
+            quota, period = " ".join((cgroup / file).read_text() for file in files).split()
+            if quota.isdigit():
+                cpus = min(cpus, int(quota) // int(period))
+    return max(1, min(_MAX_THREADS, cpus // workers // 2))
+
+
+def _named_sources(options: tuple[str, ...]) -> dict[str, str]:
+    """Read each `NAME`, `DIR` or `NAME=DIR`."""
+    sources: dict[str, str] = {}
+    for option in options:
+        name, equals, source = option.partition("=")
+        if not (name and equals) or Path(option).is_dir():
+            name, source = Path(os.path.abspath(option)).name, option  # noqa: PTH100 - Keeps links.
+        if name in sources:
+            raise InvalidInputError(f"Two models are named {name!r}. Rename one with NAME=DIR.")
+        sources[name] = source
+    if not sources:
+        raise BundleError("This installation has no shipped model. Name a folder with --model.")
+    return sources
