@@ -1,0 +1,139 @@
+"""Each request that a client can make, as data, with the way to read its answer."""
+
+import json
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from urllib.parse import quote
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from turntag.errors import InvalidInputError
+from turntag.replies import ConversationState, ModelInfo, Models, Reply
+from turntag.results import Label
+
+if TYPE_CHECKING:
+    from turntag.runtime import Speaker
+    from turntag.tagger import Utterance
+
+T = TypeVar("T")
+
+# Enough to hide a request's own cost, and less than a server counts as a large upload.
+_BATCH_BYTES = 512 * 1024
+
+
+@dataclass(frozen=True)
+class Call(Generic[T]):
+    """A request that is safe to repeat."""
+
+    method: str
+    path: str
+    parse: Callable[[bytes], T]
+    body: str | None = None
+    query: Mapping[str, Any] = field(default_factory=dict)
+
+
+class _Named(Protocol):
+    id: str
+
+
+class _Labelled(Struct):
+    labels: list[Label]
+
+
+class _Batch(Struct):
+    conversations: list[_Labelled]
+
+
+_REPLY, _STATE = Decoder(Reply), Decoder(ConversationState)
+_MODELS, _BATCH = Decoder(Models), Decoder(_Batch)
+
+
+def add(
+    self: _Named,
+    text: str,
+    speaker: "Speaker" = None,
+    *,
+    utterance_id: str | int | None = None,
+    expected_index: int | None = None,
+    commit: bool = True,
+    split: bool = False,
+    top_k: int = 3,
+) -> Call[Reply]:
+    """Label the next utterance. Without an `utterance_id` it gets a new one, for retries."""
+    utterance = {
+        "text": text,
+        "speaker": speaker,
+        "utterance_id": uuid.uuid4().hex if utterance_id is None and commit else utterance_id,
+        "expected_index": expected_index,
+        "commit": commit,
+        "split": split,
+        "top_k": top_k,
+    }
+    return Call("POST", f"{_path(self)}/utterances", _REPLY.decode, json.dumps(utterance))
+
+
+def get(self: _Named) -> Call[ConversationState]:
+    """The next utterance's index, and when the conversation expires."""
+    return Call("GET", _path(self), _STATE.decode)
+
+
+def delete(self: _Named) -> Call[None]:
+    """Forget the conversation. One that does not exist is no error."""
+    return Call("DELETE", _path(self), lambda _: None)
+
+
+def models(self: object) -> Call[list[ModelInfo]]:
+    """The models that the server has loaded, the default first."""
+    return Call("GET", "/models", lambda content: _MODELS.decode(content).models)
+
+
+def label(
+    self: object, utterances: Iterable["Utterance"], *, split: bool = False, top_k: int = 1
+) -> Call[list[Label]]:
+    """One label for each utterance of a whole conversation. The server stores nothing."""
+    [call] = batches([utterances], split=split, top_k=top_k)
+    return Call(call.method, call.path, lambda body: call.parse(body)[0], call.body, call.query)
+
+
+def batches(
+    conversations: Iterable[Iterable["Utterance"]], *, split: bool, top_k: int
+) -> Iterator[Call[list[list[Label]]]]:
+    """Gather whole conversations into requests of moderate size."""
+
+    def parse(content: bytes) -> list[list[Label]]:
+        return [conversation.labels for conversation in _BATCH.decode(content).conversations]
+
+    def request(parts: list[str]) -> Call[list[list[Label]]]:
+        body = f'{{"conversations":[{",".join(parts)}]}}'
+        return Call("POST", "/batch", parse, body, {"split": split, "top_k": top_k})
+
+    parts, size = list[str](), 0
+    for conversation in conversations:
+        if isinstance(conversation, str | Mapping):
+            raise InvalidInputError("A conversation is a list of utterances, not a single one.")
+        part = json.dumps({"utterances": list(map(_row, conversation))})
+        if parts and size + len(part) > _BATCH_BYTES:
+            yield request(parts)
+            parts, size = [], 0
+        parts.append(part)
+        size += len(part)
+    if parts:
+        yield request(parts)
+
+
+def _row(utterance: "Utterance") -> dict[str, Any]:
+    """Only the text and the speaker are sent. The server checks them."""
+    if isinstance(utterance, Mapping):
+        return {"text": utterance.get("text"), "speaker": utterance.get("speaker")}
+    return {"text": utterance}
+
+
+def _path(conversation: _Named) -> str:
+    if not conversation.id:
+        raise InvalidInputError("The conversation id is empty.")
+    # Dots are encoded too, or the ids "." and ".." would be taken for steps in the path.
+    encoded = quote(conversation.id, safe="", errors="surrogatepass").replace(".", "%2E")
+    return f"/conversations/{encoded}"
