@@ -20,7 +20,7 @@ SAVED = {
     "bars": separated_by("|"),
     "spaces after commas": separated_by(", "),
     "Excel's hint": "sep=;\n" + separated_by(";"),
-    "title": "Support chats, March\nExported: Monday,,\n\n" + CLEAN,
+    "title": "Support chats, March 3, 2026\nExported: Monday,,\n\n" + CLEAN,
     "title like a column": "Transcript\n" + CLEAN,
     "blank rows": "\n" + CLEAN.replace("\n8", "\n\n,,\n \n8") + ",,\n",
     "empty last column": CLEAN.replace("\n", ",\n").replace("two,", "two"),
@@ -59,7 +59,7 @@ def test_tabs_without_quoting(said):
 
 def test_unnamed_and_repeated_columns_are_kept(read):
     [row] = read("a.csv", ",text,note,note,more\n0,hi,a,b\n")
-    assert row.others == {"column_1": "0", "note": "a", "note_": "b", "more": ""}
+    assert row.others == {"column_1": "0", "note": "a", "note_4": "b", "more": ""}
 
 
 def test_options_name_the_columns(read):
@@ -71,6 +71,13 @@ def test_options_name_the_columns(read):
         "hi",
         {"text": "x"},
     )
+
+
+def test_a_value_that_looks_like_a_name_is_no_header(read):
+    body = "message,user,hi\nmessage,bot,hello\n"
+    assert [row.text for row in read("a.csv", "kind,side,text\n" + body)] == ["hi", "hello"]
+    with pytest.raises(InvalidInputError, match="line 1: Found no text column"):
+        read("a.csv", "kind,side,said\n" + body)
 
 
 def test_a_speaker_is_preferred_to_a_role(read):
@@ -104,9 +111,10 @@ def test_an_encoding_is_named_and_never_guessed(read, encoding):
         ("text\na\n", {"speaker": "who"}, "no column 'who', which --speaker-column names"),
         ("text\na\n", {"labelled": True}, "Found no act column.*--act-column"),
         ("text,label,intent\na,b,c\n", {"labelled": True}, "could be the act"),
-        ("speaker,text\na,hi\nb,yes, please\n", {}, "line 3: The row has 3 cells"),
-        ("speaker,text\na,hi\nthere\n", {}, "line 3: The row has 1 cell"),
+        ("speaker,text\na,hi\nb,yes, please\n", {}, "line 3: .*this row has 3"),
+        ("speaker,text\na,hi\nthere\n", {}, "line 3: .*this row has 1"),
         ('speaker,text\na,hi\nb,"open\na,ok\n', {}, "line 3: A quoted cell does not end"),
+        ("text" + ",a" * 1000 + "\nhi\n", {}, "more than 1,000 columns"),
         ("chat_id,text\n1,hi\n,ok\n", {}, "line 3: 'chat_id' is blank"),
         (b"text\n" + b"fine\n" * 40_000 + b"caf\xe9\n", {}, "line 40002: The file is not utf-8"),
         (b"text\nhi\n", {"encoding": "klingon"}, "'klingon' is not a text encoding"),

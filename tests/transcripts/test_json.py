@@ -75,12 +75,18 @@ def test_whisper(read):
     assert rows[1].others == {"language": "en", "id": 1, "start": 1.5, "end": 2.0}
 
 
+def test_whisperx_scores_may_be_nan(said):
+    document = {"segments": [{"text": " Hi", "words": [{"word": "Hi", "score": float("nan")}]}]}
+    assert said("a.json", json.dumps(document, indent=2)) == [(None, "Hi")]
+
+
 def test_amazon_call_analytics(read):
     own = {"BeginOffsetMillis": 40, "Items": [{"Content": "It's"}]}
     call = {
         "Participants": [{"ParticipantRole": "AGENT"}],
         "Transcript": [{"Content": "It's [PII].", "ParticipantRole": "CUSTOMER", **own}],
         "JobName": "call-1",
+        "Summary": "long " * 300,
     }
     [row] = read("a.json", json.dumps(call))
     assert (row.speaker, row.text) == ("CUSTOMER", "It's [PII].")
@@ -101,6 +107,8 @@ def test_values_that_programs_really_write(read):
         ("a.json", '[\n{"text": "a"},\n{"text" "b"}\n]', "a.json, line 3: Not valid JSON"),
         ("a.json", '[\n{"text": "a"},\n', "a.json, line 2: Not valid JSON"),
         ("a.jsonl", '{"text": "a"}\n{"text": {}}\n', "line 2: The text must be a string"),
+        ("a.json", '{\n"segments": [\n{"text" "b"}\n]}', "a.json, line 3: Not valid JSON"),
+        ("a.json", '[{"text": NaN}]', "Write null for NaN"),
         ("a.jsonl", '{"text": "a"}\n42\n', "line 2: Expected an utterance"),
         ("a.jsonl", lines(FLAT[0], TURNS[1]), "line 2: 'conversation_id' is missing"),
         ("a.jsonl", '{"said": "a"}\n', "line 1: Found no text column.*'said'"),

@@ -140,12 +140,20 @@ def test_parquet_columns_keep_their_types(label):
         "price": [Decimal("1.50")],
         "tags": [["a"]],
         "raw": [b"\xff"],
+        "kind": pyarrow.array(["chat"]).dictionary_encode(),
     }
     parquet.write_table(pyarrow.table({"text": ["Hi"], **others}), "a.parquet")
     label("a.parquet", "-o", "out.parquet")
     assert parquet.read_table("out.parquet").select(list(others)) == pyarrow.table(others)
     [row] = label("a.parquet")
-    assert [row[name] for name in others] == ["2026-03-01T00:00:00Z", 1, "1.50", ["a"], "_w=="]
+    assert [row[name] for name in others] == [
+        "2026-03-01T00:00:00Z",
+        1,
+        "1.50",
+        ["a"],
+        "_w==",
+        "chat",
+    ]
 
 
 def test_json_columns_get_a_parquet_type(label):

@@ -14,6 +14,11 @@ def test_speakers_and_wrapped_lines(said):
     ]
 
 
+def test_text_copied_from_a_page_or_a_terminal(said):
+    content = "\x1b[32mAnn\xa0Lee\x1b[0m:\xa0Hi\n"
+    assert said("a.txt", content) == [("Ann Lee", "Hi")]
+
+
 @pytest.mark.parametrize(
     ("line", "time"),
     [
@@ -28,5 +33,5 @@ def test_times_are_kept(read, line, time):
 
 
 def test_without_speakers_each_line_is_an_utterance(said):
-    lines = ["Hello, user", "See you at 10:30", "message", "https://example.com"]
+    lines = ["Question: why", "Hello, user", "See you at 10:30", "message", "https://example.com"]
     assert said("stdin", "\n".join(lines)) == [(None, line) for line in lines]

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shlex
 import signal
 import subprocess
 import sys
@@ -18,7 +19,7 @@ LABEL = [str(Path(sys.executable).with_name("turntag")), "label"]
 
 def on_terminal(*arguments):
     ours, theirs = pty.openpty()
-    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
+    environment = os.environ | {"TERM": "xterm", "COLUMNS": "100", "PYTHONIOENCODING": "ascii"}
     command, shown = [*LABEL, *arguments], b""
     with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=environment) as process:
         os.close(theirs)
@@ -43,11 +44,11 @@ def test_printable():
 
 def test_text_cannot_drive_the_terminal(tmp_path):
     path = tmp_path / "a.csv"
-    path.write_text("chat_id,speaker,text\nc\x1b[2J,[red]\x07,Hi \x1b]0;title\x07\n")
+    path.write_text("chat_id,speaker,text\nc\x1b[2J,[red]\x07,é \x1b]0;title\x07\n", "utf-8")
     table = on_terminal(path)
     assert not {"\x1b", "\x07"} & set(table)
     assert r"Conversation c\x1b[2J" in table
-    assert r"Hi \x1b]0;title\x07" in table
+    assert r"\xe9 \x1b]0;title\x07" in table
     summary = on_terminal(path, "--summary")
     assert r"[red]\x07" in summary
     assert "100%" in summary
@@ -79,9 +80,12 @@ def test_a_closed_pipe_ends_the_run_quietly(long_file):
         assert process.stderr.read() == b""
 
 
-def test_redirected_input_is_not_overwritten(long_file):
-    path = long_file.rename(long_file.with_suffix(".csv"))
-    with path.open() as stdin:
-        result = subprocess.run([*LABEL, "-o", path], stdin=stdin, capture_output=True, text=True)
+@pytest.mark.parametrize("arguments", ["-o a.csv < a.csv", "a.csv >> a.csv"])
+def test_a_redirection_cannot_damage_the_input(tmp_path, arguments):
+    path = tmp_path / "a.csv"
+    path.write_text("text\nHi\n")
+    command = f"{shlex.join(LABEL)} {arguments}"
+    result = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 1
     assert "one of the inputs" in result.stderr
+    assert path.read_text() == "text\nHi\n"

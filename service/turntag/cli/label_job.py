@@ -1,5 +1,7 @@
 """A run of `turntag label`: where the rows come from, where they go, and the progress between."""
 
+import gc
+import os
 import signal
 import sys
 from collections import deque
@@ -19,10 +21,13 @@ from turntag.runtime import Model
 from turntag.tagger import Tagger
 from turntag.transcripts import Columns, Source, Summary, Transcripts, open_sources
 from turntag.transcripts.files import STANDARD_INPUT
-from turntag.transcripts.output import replacing
+from turntag.transcripts.output import refuse_input, replacing
 from turntag.transcripts.ray_cluster import ray_cluster
 from turntag.transcripts.shape import Shape
 from turntag.transcripts.writers import WRITERS, Batches, json_lines
+
+# More than a batch of rows makes.
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 @dataclass(frozen=True)
@@ -41,10 +46,11 @@ class LabelJob:
             raise InvalidInputError(f"The output's name must end in {', '.join(WRITERS)}.")
         bundle, summary = Bundle.open(self.model), Summary()
         with ExitStack() as stack:
-            stack.enter_context(_unwinding_on_signals())
+            stack.enter_context(_as_batch_job())
             sources = stack.enter_context(
                 open_sources(paths or [STANDARD_INPUT], encoding, input_format)
             )
+            refuse_input("Standard output", os.fstat(1), sources)
             stream = stack.enter_context(replacing(self.output, sources)) if self.output else None
             progress = stack.enter_context(self._progress())
             if self.engine == "ray":
@@ -115,10 +121,13 @@ class _Progress(Progress):
 
 
 @contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
-    """Makes `kill` act as Ctrl-C does, so that temporary files are removed."""
-    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+def _as_batch_job() -> Iterator[None]:
+    """Makes `kill` remove temporary files as Ctrl-C does, and spares rows the cycle collector."""
+    handler = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        gc.set_threshold(*thresholds)
+        signal.signal(signal.SIGTERM, handler)

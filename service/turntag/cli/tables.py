@@ -37,13 +37,14 @@ def show_rows(batches: Batches) -> None:
                 conversation = row["conversation_id"]
                 lines.append(f"\nConversation {printable(conversation)}")
             lines.append(_line(cell, widths, columns))
-        sys.stdout.write("\n".join([*lines, ""]))
+        _print("\n".join([*lines, ""]))
 
 
 def show_summary(counts: Sequence[dict[str, Any]]) -> None:
     table = Table("speaker", "act", "count", "share", "", box=None, pad_edge=False)
     table.columns[2].justify = table.columns[3].justify = "right"
-    previous = None
+    console, previous = Console(), None
+    bar = "#" if console.options.ascii_only else "█"
     for count in counts:
         speaker = printable(count["speaker"] or "(no speaker)")
         table.add_row(
@@ -51,10 +52,18 @@ def show_summary(counts: Sequence[dict[str, Any]]) -> None:
             Text(printable(count["act"])),
             f"{count['count']:,}",
             f"{count['share']:.0%}",
-            "█" * round(count["share"] * _BAR_WIDTH),
+            bar * round(count["share"] * _BAR_WIDTH),
         )
         previous = speaker
-    Console().print(table)
+    with console.capture() as capture:
+        console.print(table)
+    _print(capture.get())
+
+
+def _print(text: str) -> None:
+    """Spells out the characters that the terminal's encoding lacks."""
+    encoding = sys.stdout.encoding
+    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _cells(row: Labelled) -> tuple[str, ...]:

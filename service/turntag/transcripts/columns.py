@@ -1,6 +1,5 @@
 """Which of a file's columns hold the text, the speaker, the conversation and the act."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -56,7 +55,8 @@ class Columns:
         """The columns that fit the role best. More than one is a tie."""
         if chosen := getattr(self, role):
             return _named(chosen, names)
-        taken = {name for other in self.roles for name in _named(getattr(self, other), names)}
+        chosen_for_others = filter(None, (self.text, self.speaker, self.conversation, self.act))
+        taken = {name for other in chosen_for_others for name in _named(other, names)}
         free = {name: plain_name(name) for name in names if name not in taken}
         for group in _GROUPS[role]:
             if found := [name for name, plain in free.items() if plain in group]:
@@ -78,12 +78,10 @@ def ambiguous(role: str, candidates: Sequence[str]) -> str:
 
 def plain_name(name: str) -> str:
     """`Conversation ID`, `conversation_id` and `conversationId` are one name."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return "".join(filter(str.isalnum, name)).casefold()
 
 
-def _named(chosen: str | None, names: Sequence[str]) -> list[str]:
-    if not chosen:
-        return []
+def _named(chosen: str, names: Sequence[str]) -> list[str]:
     if chosen in names:
         return [chosen]
     plain = plain_name(chosen)

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -34,23 +35,28 @@ def open_sources(
     paths: Iterable[Path], encoding: str = "utf-8", input_format: str | None = None
 ) -> Iterator[list[Source]]:
     """Each file once. A pipe is copied to a temporary file, so that it can be read again."""
-    sources: dict[Path, Source] = {}
+    sources: dict[str, Source] = {}
     with ExitStack() as stack:
-        for path in (file for given in paths for file in _expand(given)):
-            name = os.fsencode(path).decode(errors="replace")
-            if (real := path.resolve()) in sources:
-                continue
-            content = real
-            if path == STANDARD_INPUT or not path.is_file():
-                name = STANDARD_INPUT_NAME if path == STANDARD_INPUT else name
-                content = Path(stack.enter_context(TemporaryDirectory()), "input")
-                _copy(path, content)
-            sources[real] = Source(name, content, encoding, input_format)
+        try:
+            for path in chain.from_iterable(map(_expand, paths)):
+                if (real := os.path.realpath(path)) not in sources:
+                    is_file = path != STANDARD_INPUT and path.is_file()
+                    content = Path(real) if is_file else _copy(path, stack)
+                    sources[real] = Source(_name(path), content, encoding, input_format)
+        except OSError as error:
+            name = error.filename or "the input"
+            raise InvalidInputError(f"Cannot read {name}: {error.strerror}.") from error
         yield list(sources.values())
 
 
+def _name(path: Path) -> str:
+    if path == STANDARD_INPUT:
+        return STANDARD_INPUT_NAME
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 def _expand(path: Path) -> list[Path]:
-    if path == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112
+    if path == STANDARD_INPUT or not path.is_dir():
         return [path]
     files = sorted(_walk(path), key=_natural_order)
     if not files:
@@ -60,7 +66,7 @@ def _expand(path: Path) -> list[Path]:
 
 def _walk(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
-        raise InvalidInputError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        raise error
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
@@ -76,12 +82,9 @@ def _natural_order(path: Path) -> list[str | int]:
     return [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)]
 
 
-def _copy(pipe: Path, copy: Path) -> None:
-    try:
-        with ExitStack() as stack:
-            stream = sys.stdin.buffer
-            if pipe != STANDARD_INPUT:
-                stream = stack.enter_context(pipe.open("rb"))
-            shutil.copyfileobj(stream, stack.enter_context(copy.open("wb")))
-    except OSError as error:
-        raise InvalidInputError(f"Cannot read {pipe}: {error.strerror}.") from error
+def _copy(pipe: Path, stack: ExitStack) -> Path:
+    stream = sys.stdin.buffer if pipe == STANDARD_INPUT else stack.enter_context(pipe.open("rb"))
+    copy = Path(stack.enter_context(TemporaryDirectory()), "input")
+    with copy.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return copy

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -22,8 +23,8 @@ def replacing(path: Path, sources: Iterable[Source]) -> Iterator[BinaryIO]:
         exists = target.exists()
         if exists and not target.is_file():
             raise InvalidInputError(f"Cannot write {path}: it is not an ordinary file.")
-        if exists and any(_is_read_from(target, source) for source in sources):
-            raise InvalidInputError(f"{path} is one of the inputs. Choose another output.")
+        if exists:
+            refuse_input(str(path), target.stat(), sources)
         with partial.open("xb") as stream:
             if exists:
                 shutil.copymode(target, partial)
@@ -38,7 +39,11 @@ def replacing(path: Path, sources: Iterable[Source]) -> Iterator[BinaryIO]:
             partial.unlink()
 
 
-def _is_read_from(path: Path, source: Source) -> bool:
-    if source.name == STANDARD_INPUT_NAME and os.path.samestat(path.stat(), os.fstat(0)):
-        return True
-    return isinstance(source.content, Path) and path.samefile(source.content)
+def refuse_input(name: str, output: os.stat_result, sources: Iterable[Source]) -> None:
+    """Raise if the output is one of the inputs, under any name."""
+    if not stat.S_ISREG(output.st_mode):
+        return
+    for source in sources:
+        file = 0 if source.name == STANDARD_INPUT_NAME else source.content
+        if not isinstance(file, bytes) and os.path.samestat(output, os.stat(file)):  # noqa: PTH116
+            raise InvalidInputError(f"{name} is one of the inputs. Choose another output.")

@@ -8,7 +8,7 @@ Rows travel pickled, since Arrow would force one type on each of the input's oth
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
@@ -54,16 +54,13 @@ class RayTranscripts:
         cpus = max(1, int(ray.cluster_resources().get("CPU", 1)))
         shards = max(cpus, self.shape.rows // _ROWS_PER_SHARD)
         files = [{"number": n, "source": pickle.dumps(s)} for n, s in enumerate(self.shape.sources)]
+        label_shard = partial(_label_shard, ray.put(bundle), self.shape.renamed(), split)
         labelled = (
             ray.data.from_items(files, override_num_blocks=len(files))
-            .flat_map(_deal, fn_args=(self._columns, shards))
+            .flat_map(partial(_deal, self._columns, shards))
             .repartition(shards)
             .groupby("key")
-            .map_groups(
-                _label_shard,
-                batch_format="pyarrow",
-                fn_args=(ray.put(bundle), self.shape.renamed(), split),
-            )
+            .map_groups(label_shard, batch_format="pyarrow")
             .sort("key")
         )
         done = 0
@@ -88,7 +85,7 @@ def _survey(source: Source, columns: Columns) -> Shape:
     return shape
 
 
-def _deal(file: dict[str, Any], columns: Columns, shards: int) -> Iterator[dict[str, Any]]:
+def _deal(columns: Columns, shards: int, file: dict[str, Any]) -> Iterator[dict[str, Any]]:
     rows = read_source(pickle.loads(file["source"]), columns)
     for part, batch in enumerate(in_batches(rows), int(file["number"]) << 32):
         keys = [crc32(row.conversation_id.encode()) % shards for row in batch]
@@ -96,7 +93,7 @@ def _deal(file: dict[str, Any], columns: Columns, shards: int) -> Iterator[dict[
 
 
 def _label_shard(
-    shard: pyarrow.Table, bundle: "ray.ObjectRef[Bundle]", renamed: dict[str, str], split: bool
+    bundle: "ray.ObjectRef[Bundle]", renamed: dict[str, str], split: bool, shard: pyarrow.Table
 ) -> pyarrow.Table:
     tagger = _load(bundle)
     conversations: dict[str, Conversation] = defaultdict(tagger.conversation)

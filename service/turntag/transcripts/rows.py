@@ -13,6 +13,8 @@ _CHAT_LISTS = {"messages", "conversation", "conversations"}
 _LISTS = _CHAT_LISTS | {"utterances", "turns", "segments", "transcript", "dialog", "dialogue"}
 _SILENT_ROLES = ("system", "developer", "tool", "function")
 _MAX_DEPTH = 4
+_MAX_COLUMNS = 1000
+_MAX_INHERITED_CHARACTERS = 1000
 
 
 @dataclass(slots=True)
@@ -99,8 +101,9 @@ class RowBuilder:
             raise self._source.error(line, ambiguous("conversation", tie))
         given = self._string(line, record.pop(key, None), "conversation id").strip() if key else ""
         # Every utterance repeats these, so the whole text and other bulky fields are left out.
-        others = {key: value for key, value in record.items() if _is_flat(value)}
+        others = {name: value for name, value in record.items() if _is_small(value)}
         others.pop(layout.text or "", None)
+        self._check_width(line, others)
         name = given or f"{parent.conversation_id}#{number}"
         return _Parent(name, bool(given), parent.others | others, parent.depth + 1)
 
@@ -115,8 +118,10 @@ class RowBuilder:
             speaker = self._string(line, speaker, "speaker")
         name = parent.conversation_id
         if layout.conversation:
-            name = self._string(line, record.pop(layout.conversation), "conversation id").strip()
-            if not name:
+            name = record.pop(layout.conversation)
+            if not isinstance(name, str):
+                name = self._string(line, name, "conversation id")
+            if not (name := name.strip()):
                 raise self._source.error(line, f"{layout.conversation!r} is blank. Fill it in.")
         act = None
         if layout.act and (typed := self._string(line, record.pop(layout.act), "act")).strip():
@@ -126,6 +131,7 @@ class RowBuilder:
 
     def _check(self, line: int, record: dict[str, Any], layout: _Layout, parent: _Parent) -> None:
         """The first utterance shows the columns. A later one may leave out its blank values."""
+        self._check_width(line, record)
         for role, tie in layout.ties.items():
             raise self._source.error(line, ambiguous(role, tie))
         if self._first:
@@ -138,6 +144,10 @@ class RowBuilder:
             if needed and not found:
                 raise self._source.error(line, self._columns.missing(role, list(record)))
         self._first = layout
+
+    def _check_width(self, line: int, record: dict[str, Any]) -> None:
+        if len(record) > _MAX_COLUMNS:
+            raise self._source.error(line, f"There are more than {_MAX_COLUMNS:,} columns.")
 
     def _string(self, line: int, value: object, role: str) -> str:
         if isinstance(value, str):
@@ -197,6 +207,7 @@ def _join_parts(content: object) -> object:
     return "\n".join(part for part in parts if isinstance(part, str))
 
 
-def _is_flat(value: object) -> bool:
+def _is_small(value: object) -> bool:
     values = value.values() if isinstance(value, dict) else [value]
-    return not any(isinstance(inner, dict | list) for inner in values)
+    is_flat = not any(isinstance(inner, dict | list) for inner in values)
+    return is_flat and len(str(value)) <= _MAX_INHERITED_CHARACTERS

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -13,7 +14,6 @@ Records = Iterator[tuple[int, Any]]
 """What a reader yields: a line number, and the utterance or conversation there."""
 
 _HEAD_CHARACTERS = 65_536
-_ENCODING_REMEDY = "Name its encoding with --encoding, such as cp1252 or utf-16."
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Source:
     def place(self, line: int | None) -> str:
         if line is None:
             return self.name
-        return f"{self.name}, {'row' if self.is_parquet() else 'line'} {line}"
+        return f"{self.name}, {'row' if self.name.endswith('.parquet') else 'line'} {line}"
 
     def is_parquet(self) -> bool:
         with self.binary() as stream:
@@ -56,22 +56,26 @@ class Source:
             except LookupError:
                 raise InvalidInputError(f"{self.encoding!r} is not a text encoding.") from None
             try:
-                if text.read(1) != "\ufeff":
-                    text.seek(0)
+                start = text.read(2)
+                if "\0" in start:  # UTF-16 with no byte-order mark passes for UTF-8 with NULs.
+                    raise UnicodeError
+                text.seek(0)
+                if start.startswith("\ufeff"):
+                    text.read(1)
                 yield text
             except UnicodeError as error:
-                cause = f"The file is not {self.encoding} text. {_ENCODING_REMEDY}"
-                raise self.error(_line_of(error, stream), cause) from error
+                raise self.error(
+                    _line_of(error, stream),
+                    f"The file is not {self.encoding} text. "
+                    "Name its encoding with --encoding, such as cp1252 or utf-16.",
+                ) from error
             finally:
                 text.close()
 
     def head(self) -> str:
         """Enough of the text to tell its format and find a header."""
         with self.text() as text:
-            head = text.read(_HEAD_CHARACTERS)
-        if "\0" in head[:4]:
-            raise self.error(1, f"The file is not {self.encoding} text. {_ENCODING_REMEDY}")
-        return head
+            return text.read(_HEAD_CHARACTERS)
 
 
 def _line_of(error: UnicodeError, stream: BinaryIO) -> int:
@@ -80,9 +84,5 @@ def _line_of(error: UnicodeError, stream: BinaryIO) -> int:
         return 1
     offset = stream.tell() - len(error.object) + error.start
     stream.seek(0)
-    line = 1
-    for line, content in enumerate(stream, 1):  # noqa: B007
-        offset -= len(content)
-        if offset < 0:
-            break
-    return line
+    ends = accumulate(map(len, stream))
+    return next((line for line, end in enumerate(ends, 1) if end > offset), 1)

@@ -37,7 +37,7 @@ def write_csv(batches: Batches, shape: Shape, stream: BinaryIO) -> None:
         cells = []
         for name, kinds in columns.items():
             values = [row.get(name) for row in rows]
-            cells.append(values if kinds == {int} else _defused(_as_text(values, kinds)))
+            cells.append(values if kinds <= {int, float} else _defused(_as_text(values, kinds)))
         stream.write(_csv_lines(zip(*cells, strict=True)))
 
 

@@ -7,7 +7,8 @@ from pathlib import PurePath
 
 from turntag.errors import InvalidInputError
 from turntag.transcripts.columns import Columns
-from turntag.transcripts.formats.delimited import has_header, read_delimited
+from turntag.transcripts.formats.delimited import read_delimited
+from turntag.transcripts.formats.header import has_header
 from turntag.transcripts.formats.json import read_json, read_json_lines
 from turntag.transcripts.formats.parquet import read_parquet
 from turntag.transcripts.formats.plain import read_plain

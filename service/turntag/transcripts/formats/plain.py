@@ -13,23 +13,31 @@ NAMED = re.compile(r"""(?P<speaker>[^\s:"“][^:?!"“]{0,59}?)\s?[:：](?![/()]
 _TIME = r"(?:\d[\d./-]{5,9},?[ T])?\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?(?:\s?[AaPp][Mm])?"
 _TIME_BEFORE = re.compile(rf"[\[(]?({_TIME})[\])]?\s+(?:- )?")
 _TIME_AFTER = re.compile(rf"([^:]{{1,60}}?)\s+[\[(]({_TIME})[\])]:")
-_LINES_SEARCHED = 30
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_LINES_SEARCHED = 60
 
 _Turn = dict[str, str]
 
 
 def read_plain(source: Source, columns: Columns) -> Records:
     first = [content for _, content in islice(_lines(source.head().split("\n")), _LINES_SEARCHED)]
-    named = [_parse_turn(content) is not None for content in first]
+    names = [turn["speaker"] for turn in map(_parse_turn, first) if turn]
+    # A colon here and there does not make a dialog: names open many lines, or come back.
+    has_speakers = len(names) * 4 > len(first) or len(set(names)) < len(names)
     with source.text() as text:
-        if any(named[:1]) or sum(named) > 1:
+        if has_speakers:
             yield from _turns(_lines(text))
         else:
             yield from ((line, {"text": content}) for line, content in _lines(text))
 
 
+def tidy(line: str) -> str:
+    """A line with single, ordinary spaces, and without the colour codes of a terminal's log."""
+    return " ".join(_COLOUR.sub("", line).split())
+
+
 def _lines(text: Iterable[str]) -> Iterator[tuple[int, str]]:
-    return ((line, content) for line, content in enumerate(map(str.strip, text), 1) if content)
+    return ((line, content) for line, content in enumerate(map(tidy, text), 1) if content)
 
 
 def _turns(lines: Iterable[tuple[int, str]]) -> Records:

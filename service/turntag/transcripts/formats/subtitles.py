@@ -10,7 +10,7 @@ from webvtt import Caption, WebVTT
 from webvtt.errors import MalformedCaptionError, MalformedFileError
 
 from turntag.transcripts.columns import Columns
-from turntag.transcripts.formats.plain import NAMED
+from turntag.transcripts.formats.plain import NAMED, tidy
 from turntag.transcripts.source import Records, Source
 
 _TIMING = re.compile(r"\d:\d\S{0,12}\s{0,3}--?>|-->\s*\d+:\d")
@@ -60,13 +60,13 @@ def _cues(source: Source, kind: str) -> list[tuple[int, Caption]]:
     if not source.head().strip():
         return []
     with source.text() as text:
-        lines = [line.strip() for line in text]
+        lines = list(map(tidy, text))
     top = next(at for at, line in enumerate(lines) if line)
     timings = [number for number, line in enumerate(lines, 1) if _TIMING.search(line)]
 
     def parse(last_line: int) -> list[Caption]:
         try:
-            return list(WebVTT.from_buffer([*lines[top:last_line], ""], kind))
+            return WebVTT.from_buffer([*lines[top:last_line], ""], kind).captions
         except MalformedCaptionError:
             return []
         except MalformedFileError:
@@ -87,19 +87,22 @@ def _names(cues: list[Caption]) -> set[str]:
     """The words before a colon that are speakers: all if most cues have some, else CAPITALS."""
     if any(_VOICE.search(cue.raw_text) for cue in cues):
         return set()
-    lines = (_unmarked(line)[0] for cue in cues for line in _plain_lines(cue.raw_text)[:1])
-    opening = [named["speaker"] for named in map(NAMED.match, lines) if named]
-    lines = (_unmarked(line)[0] for cue in cues for line in _plain_lines(cue.raw_text))
-    capitals = {name["speaker"] for name in map(NAMED.match, lines) if name}
-    capitals = set(filter(str.isupper, capitals))
-    return capitals | set(opening) if len(opening) * 2 > len(cues) else capitals
+    opening, capitals = [], set()
+    for cue in cues:
+        for at, line in enumerate(_plain_lines(cue.raw_text)):
+            named = NAMED.match(_unmarked(line)[0])
+            if named and at == 0:
+                opening.append(named["speaker"])
+            if named and named["speaker"].isupper():
+                capitals.add(named["speaker"])
+    return capitals.union(opening) if len(opening) * 2 > len(cues) else capitals
 
 
 def _pieces(line: int, cue: Caption, names: set[str]) -> Iterator[_Speech]:
     """A cue, cut at each voice tag, name or dash."""
     spans = ["", *_VOICE.split(cue.raw_text)]
     for voice, span in zip(spans[::2], spans[1::2], strict=True):
-        speaker = html.unescape(voice).strip() or None
+        speaker = tidy(html.unescape(voice)) or None
         turns: list[tuple[str | None, bool, list[str]]] = []
         for content in _plain_lines(span):
             text, dashed = (content, False) if speaker else _unmarked(content)
@@ -116,7 +119,7 @@ def _pieces(line: int, cue: Caption, names: set[str]) -> Iterator[_Speech]:
 
 def _plain_lines(marked_up: str) -> list[str]:
     lines = html.unescape(_MARKUP.sub("", marked_up)).split("\n")
-    return [line for line in map(str.strip, lines) if line]
+    return [line for line in map(tidy, lines) if line]
 
 
 def _unmarked(line: str) -> tuple[str, bool]:
