@@ -23,6 +23,15 @@ def server(redis):
         yield running
 
 
+@pytest.fixture(scope="session")
+def keyed_server():
+    """The default model over the memory store. Its one API key is `keyed_server.key`."""
+    key = "s3cret?>~/+"
+    with Server("--model", "chat", api_keys=f"ann:{key}") as running:
+        running.key = key
+        yield running
+
+
 @pytest.fixture
 def conversation_id():
     """An id that no other test uses."""

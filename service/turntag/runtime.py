@@ -19,8 +19,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from turntag.bundle import ENCODER, HEAD, TOKENIZER, Bundle
-from turntag.errors import SetupError
+from turntag.bundle import ENCODER, HEAD, MANIFEST, TOKENIZER, Bundle
+from turntag.errors import BundleError, SetupError
 from turntag.results import Alternative
 from turntag.text import Tokenizer, pad_by_length
 
@@ -59,16 +59,23 @@ class Model:
         self._encoder = _open_session(bundle.files[ENCODER], device, threads)
         self._head = _open_session(bundle.files[HEAD], device, threads)
         self.provider: str = self._encoder.get_providers()[0]
+        vectors = next(one.shape for one in self._head.get_inputs() if one.name == "vectors")
+        sizes = [*vectors[1:], self._head.get_outputs()[0].shape[1]]
+        if sizes != [self.history_length + 1, self.manifest.vector_size, len(self.acts)]:
+            raise BundleError(
+                f"The {MANIFEST} of {self.name} does not fit its graphs, which have a window of "
+                f"{sizes[0]}, vectors of {sizes[1]} and {sizes[2]} labels."
+            )
 
     def encode(self, texts: Sequence[str], speakers: Sequence[Speaker]) -> list[bytes]:
         """One turn for each text."""
-        turns = np.empty(len(texts), self._turn)
-        turns["encoder"] = int.from_bytes(self.fingerprint, "little", signed=True)
-        turns["speaker"] = list(map(speaker_hash, speakers))
+        turns = [self.fingerprint + speaker_hash(speaker) for speaker in speakers]
         for positions, tokens in pad_by_length(self._tokenize(texts), _TOKENS_PER_CALL):
-            turns["vector"][positions] = self._encoder.run(None, {"tokens": tokens})[0]
-        encoded: list[bytes] = turns.view(f"V{self.turn_size}").tolist()
-        return encoded
+            vectors = self._encoder.run(None, {"tokens": tokens})[0].tobytes()
+            size = len(vectors) // len(positions)
+            for at, start in zip(positions, range(0, len(vectors), size), strict=True):
+                turns[at] += vectors[start : start + size]
+        return turns
 
     def windows(self, stored: list[bytes], turns: list[bytes]) -> tuple[list[bytes], int]:
         """The window of each new turn, and how many earlier turns the last of them has.
@@ -84,29 +91,33 @@ class Model:
 
     def classify(self, windows: Sequence[bytes]) -> Probabilities:
         """The (windows, acts) probabilities of each window's last turn."""
-        probabilities = np.empty((len(windows), len(self.acts)), np.float32)
+        parts = []
         for start in range(0, len(windows), _WINDOWS_PER_CALL):
-            part = slice(start, start + _WINDOWS_PER_CALL)
-            turns = np.frombuffer(b"".join(windows[part]), self._turn)
-            turns = turns.reshape(-1, self.history_length + 1)
+            part = windows[start : start + _WINDOWS_PER_CALL]
+            turns = np.ndarray((len(part), self.history_length + 1), self._turn, b"".join(part))
             inputs = {"vectors": turns["vector"], "speakers": turns["speaker"]}
-            probabilities[part] = self._head.run(None, inputs)[0]
-        return probabilities
+            parts.append(self._head.run(None, inputs)[0])
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def rank(
         self, probabilities: Probabilities, top_k: int
     ) -> tuple[list[str], list[float], list[Sequence[Alternative]]]:
         """Each row's act, its confidence and its `top_k - 1` alternatives."""
-        order = np.argsort(-probabilities, axis=1, kind="stable")[:, :top_k]
-        best = np.take_along_axis(probabilities, order, axis=1).astype(float).round(4)
-        names = np.array(self.acts, object)[order]
-        alternatives: list[Sequence[Alternative]] = [()] * len(order)
+        names, chance = self.acts, probabilities.item
+        best = probabilities.argmax(1).tolist()
+        confidences = [_round(chance(row, act)) for row, act in enumerate(best)]
+        alternatives: list[Sequence[Alternative]] = [()] * len(best)
         if top_k > 1:
-            alternatives = [
-                list(map(Alternative, acts, chances))
-                for acts, chances in zip(names[:, 1:].tolist(), best[:, 1:].tolist(), strict=True)
-            ]
-        return names[:, 0].tolist(), best[:, 0].tolist(), alternatives
+            for at, row in enumerate(probabilities.tolist()):
+                order = sorted(range(len(row)), key=row.__getitem__, reverse=True)
+                alternatives[at] = [
+                    Alternative(names[act], _round(row[act])) for act in order[1:top_k]
+                ]
+        return [names[act] for act in best], confidences, alternatives
+
+
+def _round(probability: float) -> float:
+    return round(probability * 10_000) / 10_000  # Twice as fast as `round(probability, 4)`.
 
 
 def as_name(name: str | float) -> str:
@@ -115,17 +126,17 @@ def as_name(name: str | float) -> str:
 
 
 @lru_cache(maxsize=1024)
-def speaker_hash(speaker: Speaker) -> int:
-    """Zero for no speaker."""
+def speaker_hash(speaker: Speaker) -> bytes:
+    """Eight bytes, which are zeros for no speaker."""
     if speaker is None or speaker == "":
-        return 0
-    digest = blake2b(as_name(speaker).encode(errors="surrogatepass"), digest_size=8).digest()
-    return int.from_bytes(digest, "little", signed=True)
+        return bytes(8)
+    return blake2b(as_name(speaker).encode(errors="surrogatepass"), digest_size=8).digest()
 
 
 def _open_session(graph: bytes, device: Device, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    options.enable_cpu_mem_arena = False  # It is no faster, and keeps the longest text's memory.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     if device == "cpu":
         return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

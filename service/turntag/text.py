@@ -1,8 +1,8 @@
 """From text to padded token ids. Training and serving both go through here."""
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -71,16 +71,16 @@ def pad_by_length(
     lengths = list(map(len, rows))
     order = sorted(range(len(rows)), key=lengths.__getitem__)
     lengths.sort()
-    flat = np.fromiter(chain.from_iterable([rows[at] for at in order]), np.int64)
-    start = used = 0
+    start = 0
     while start < len(rows):
         end = _group_end(lengths, start, max_tokens, call_cost)
-        filled = np.arange(lengths[end - 1]) < np.array(lengths[start:end])[:, None]
-        padded = np.full(filled.shape, PADDING, np.int64)
-        size = sum(lengths[start:end])
-        padded[filled] = flat[used : used + size]
-        yield order[start:end], padded
-        start, used = end, used + size
+        positions, padding = order[start:end], [PADDING] * lengths[end - 1]
+        flat: list[int] = []
+        for at in positions:
+            flat += rows[at]
+            flat += padding[len(rows[at]) :]
+        yield positions, np.ndarray((end - start, len(padding)), np.int64, array("q", flat))
+        start = end
 
 
 def _group_end(lengths: list[int], start: int, max_tokens: int, call_cost: int) -> int:

@@ -13,8 +13,13 @@ MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 
 
 def test_schemathesis_finds_no_fault(main_bundle, tmp_path):
+    # This route takes a file, so a body that fits the schema can rightly be refused.
+    (tmp_path / "schemathesis.toml").write_text(
+        '[[operations]]\ninclude-path = "/transcripts"\n'
+        "checks.positive_data_acceptance.enabled = false\n"
+    )
     program = Path(sys.executable).with_name("schemathesis")
-    options = "--checks all --max-examples 20 --generation-deterministic --request-timeout 60"
+    options = "--max-examples 20 --generation-deterministic --request-timeout 60"
     with Server(model=f"chat={main_bundle}", api_keys="ann:key") as server:
         run = subprocess.run(
             [

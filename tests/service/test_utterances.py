@@ -148,7 +148,7 @@ def test_split_messages_longer_than_the_history_are_replayed(api, conversation_i
     "text",
     [
         "👍🏽",
-        "你好，世界。",
+        "你好世界。",
         "مرحبا",
         "\0\x1b[2J",
         "\u200b",

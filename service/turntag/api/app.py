@@ -15,7 +15,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
 
-from turntag.api import batch, conversations, metrics, openapi, operations, streams
+from turntag.api import batch, conversations, metrics, openapi, operations, playground, streams
 from turntag.api.gate import Gate
 from turntag.api.service import Service
 from turntag.api.wire import error_response
@@ -62,7 +62,7 @@ def create_app(settings: Settings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={HTTPException: _no_route, RequestValidationError: _bad_parameter},
     )
-    for module in (conversations, streams, batch, operations):
+    for module in (conversations, streams, batch, operations, playground):
         app.include_router(module.router)
     app.add_middleware(Gate, settings=settings)
     generate = app.openapi

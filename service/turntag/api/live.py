@@ -2,13 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
-from itertools import islice
 from time import monotonic
 
 from msgspec import Struct
 
 from turntag.api import metrics
-from turntag.api.wire import Utterance, encode
+from turntag.api.wire import Utterance
 from turntag.errors import (
     DuplicateUtteranceError,
     IndexMismatchError,
@@ -51,7 +50,13 @@ class Message(Struct, gc=False):
     """Its sentences, once it has been split."""
 
 
-_Waiter = tuple[Sequence[Message], asyncio.Future[list[Result]]]
+class _Group:
+    """Messages that are labelled together. The first to arrive does the work for all."""
+
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self.results: list[Result] = []
+        self.done = asyncio.Event()
 
 
 class LiveLabeller:
@@ -63,8 +68,7 @@ class LiveLabeller:
         self._store = store
         self._prefix = settings.redis_prefix
         self._places = settings.max_queue
-        self._forming: list[_Waiter] = []
-        self._running: set[asyncio.Task[None]] = set()
+        self._forming: _Group | None = None
         self._groups = metrics.GROUPS.labels(model.name)
         self._labelled = metrics.UTTERANCES.labels(model.name, "live")
 
@@ -87,7 +91,7 @@ class LiveLabeller:
         try:
             if max(lengths) > _LONG_TEXT:
                 return await self._label_long(messages)
-            return await self._join_group(messages)
+            return await self._label_in_group(messages)
         finally:
             self._places += places
 
@@ -96,33 +100,30 @@ class LiveLabeller:
         placements = await self._store.append(entries, self._model.history_length)
         return await asyncio.to_thread(self._answer, messages, entries, placements)
 
-    def _join_group(self, messages: Sequence[Message]) -> asyncio.Future[list[Result]]:
-        loop = asyncio.get_running_loop()
-        if not self._forming:
-            # The group has its own task, so no client's fate can interrupt it.
-            task = loop.create_task(self._label_group())
-            self._running.add(task)
-            task.add_done_callback(self._running.discard)
-        future = loop.create_future()
-        self._forming.append((messages, future))
-        return future
+    async def _label_in_group(self, messages: Sequence[Message]) -> list[Result]:
+        group = self._forming = self._forming or _Group()
+        start = len(group.messages)
+        group.messages += messages
+        if start:
+            await group.done.wait()
+        else:
+            await self._lead(group)
+        if not group.results:
+            raise TurntagError("The server failed. Its log has the cause.")
+        return group.results[start : start + len(messages)]
 
-    async def _label_group(self) -> None:
-        waiters, self._forming = self._forming, []
-        messages = [message for some, _ in waiters for message in some]
+    async def _lead(self, group: _Group) -> None:
+        """A client's leaving does not interrupt this: uvicorn lets its request run to the end."""
         try:
-            entries = self._encode(messages)
+            await asyncio.sleep(0)  # Requests that have already been read join now.
+            self._forming = None
+            entries = self._encode(group.messages)
             placements = await self._store.append(entries, self._model.history_length)
-            results = iter(self._answer(messages, entries, placements))
-        except Exception as error:  # noqa: BLE001 - Each waiter raises it.
-            for _, future in waiters:
-                if not future.cancelled():
-                    future.set_exception(error)
-            return
-        for some, future in waiters:
-            own = list(islice(results, len(some)))
-            if not future.cancelled():
-                future.set_result(own)
+            group.results = self._answer(group.messages, entries, placements)
+        finally:
+            if self._forming is group:
+                self._forming = None
+            group.done.set()
 
     def _encode(self, messages: Sequence[Message]) -> list[Entry]:
         texts, speakers = [], []
@@ -212,7 +213,7 @@ class LiveLabeller:
 def _receipt(utterance: Utterance) -> bytes:
     if utterance.utterance_id is None or not utterance.commit:
         return b""
-    content = encode((utterance.text, speaker_hash(utterance.speaker), utterance.split))
+    content = speaker_hash(utterance.speaker) + bytes([utterance.split]) + utterance.text.encode()
     return make_receipt(as_name(utterance.utterance_id), content)
 
 

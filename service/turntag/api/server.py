@@ -86,5 +86,5 @@ def _create_worker_app(settings: Settings) -> ASGIApp:
         return create_app(settings)
     except TurntagError as error:
         logger.error("A worker cannot start.", {"cause": str(error)})
-        # With another status it would be started again. And at once, or the supervisor waits for it.
+        # This status stops all workers. A slower exit would leave a health check waiting.
         os._exit(STARTUP_FAILURE)

@@ -87,6 +87,8 @@ def decode(decoder: msgspec.json.Decoder[T], data: Any, root: str = "$") -> T:
         raise InvalidInputError(f"{cause}{f' at `{place}`' if place != '$' else ''}.") from None
     except msgspec.DecodeError as error:
         cause = str(error).removeprefix("JSON is malformed: ")
+        if "truncated" in cause:
+            cause = "it ends too early, or with half of a surrogate pair"
         raise InvalidInputError(f"The JSON is not valid: {cause}.") from None
     except UnicodeError:
         raise InvalidInputError("The JSON is not valid UTF-8.") from None

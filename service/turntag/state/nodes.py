@@ -14,7 +14,8 @@ from typing import Any
 
 from hiredis import pack_command
 from redis import exceptions
-from redis.asyncio import Connection, ConnectionPool
+from redis.asyncio import ConnectionPool
+from redis.asyncio.connection import AbstractConnection
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from turntag.errors import InvalidInputError
@@ -32,7 +33,7 @@ logger = logging.getLogger(__name__)
 class _Node:
     """One Redis process. Each exchange has a connection to itself, so replies cannot cross."""
 
-    def __init__(self, kind: type[Connection], options: Mapping[str, Any]) -> None:
+    def __init__(self, kind: type[AbstractConnection], options: Mapping[str, Any]) -> None:
         self.host: str = options.get("host", "localhost")
         self._connections = [kind(**options) for _ in range(_CONNECTIONS_PER_NODE)]
         self._idle = list(self._connections)
@@ -60,7 +61,7 @@ class _Node:
             await connection.disconnect(nowait=True)
 
 
-async def _exchange(connection: Connection, commands: Sequence[Command]) -> list[Any]:
+async def _exchange(connection: AbstractConnection, commands: Sequence[Command]) -> list[Any]:
     try:
         stale = connection.is_connected and await connection.can_read()
     except exceptions.ConnectionError:  # Redis closed it while it was idle.
@@ -83,7 +84,7 @@ class Nodes:
     def __init__(self, url: str, timeout_s: float) -> None:
         try:
             pool = ConnectionPool.from_url(url, protocol=2, socket_timeout=None)
-            self._kind: Any = pool.connection_class
+            self._kind = pool.connection_class
             self._options = pool.connection_kwargs
             self._first = _Node(self._kind, self._options)
         except (ValueError, TypeError, exceptions.RedisError):
