@@ -11,7 +11,7 @@ from turntag.cli.options import ConversationColumn, Encoding, SpeakerColumn, Tex
 def label(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="FILE...", help="Files or folders. None, or -, is standard input."),
+        typer.Argument(metavar="FILE", help="Files or folders. The default, -, is standard input."),
     ] = None,
     model: Annotated[
         str, typer.Option(metavar="NAME|DIR", help="A shipped model, or a bundle's folder.")

@@ -57,9 +57,9 @@ class Columns:
             return _named(chosen, names)
         chosen_for_others = filter(None, (self.text, self.speaker, self.conversation, self.act))
         taken = {name for other in chosen_for_others for name in _named(other, names)}
-        free = {name: plain_name(name) for name in names if name not in taken}
+        free = [(name, plain_name(name)) for name in names if name not in taken]
         for group in _GROUPS[role]:
-            if found := [name for name, plain in free.items() if plain in group]:
+            if found := [name for name, plain in free if plain in group]:
                 return found
         return []
 

@@ -33,15 +33,10 @@ class Header:
 def find_header(head: str, columns: Columns) -> Header | None:
     """The first row that names a text column, or else the first row. One cell may be a title."""
 
-    def fit(row: Header) -> tuple[int, ...]:
-        return row.text_at is not None, row.width > 1, -row.last_line, len(row.cells)
-
-    candidates = []
-    for separator in _NO_SEPARATOR + _SEPARATORS:
-        if separator == _NO_SEPARATOR or separator in head:
-            rows = list(_first_rows(head, separator, columns))
-            candidates += [row for row in rows if not _is_data(row, rows)]
-    return max(candidates, key=fit, default=None)
+    top = _best_row(head, columns, 1)
+    if top and top.text_at is not None and top.width > 1:
+        return top
+    return _best_row(head, columns, _ROWS_SEARCHED)
 
 
 def has_header(head: str, columns: Columns) -> bool:
@@ -53,9 +48,21 @@ def has_header(head: str, columns: Columns) -> bool:
     return header.last_line == 1 and names_a_role
 
 
-def _first_rows(head: str, separator: str, columns: Columns) -> Iterator[Header]:
+def _best_row(head: str, columns: Columns, depth: int) -> Header | None:
+    def fit(row: Header) -> tuple[int, ...]:
+        return row.text_at is not None, row.width > 1, -row.last_line, len(row.cells)
+
+    candidates = []
+    for separator in _NO_SEPARATOR + _SEPARATORS:
+        if separator == _NO_SEPARATOR or separator in head:
+            rows = list(islice(_filled_rows(head, separator, columns), depth))
+            candidates += [row for row in rows if not _is_data(row, rows)]
+    return max(candidates, key=fit, default=None)
+
+
+def _filled_rows(head: str, separator: str, columns: Columns) -> Iterator[Header]:
     reader = csv.reader(io.StringIO(head), delimiter=separator)
-    for cells in islice((cells for cells in reader if "".join(cells).strip()), _ROWS_SEARCHED):
+    for cells in (cells for cells in reader if "".join(cells).strip()):
         names = [cell.strip() for cell in cells]
         is_cut = len(cells) > 1 or set(cells[0]).isdisjoint(_SEPARATORS)
         texts = columns.candidates("text", names) if is_cut else []
