@@ -23,7 +23,7 @@ _WARM_UP = 0.05
 _OPTIMIZERS: dict[str, Callable[..., optim.Optimizer]] = {
     "adamw": partial(optim.AdamW, fused=True),
     "adadelta": partial(optim.Adadelta, rho=0.95),
-    "adagrad": optim.Adagrad,
+    "adagrad": partial(optim.Adagrad, fused=True),
 }
 
 
@@ -152,11 +152,15 @@ def save_whole(value: object, path: Path) -> None:
 def _optimizer(network: Network, options: FitOptions) -> optim.Optimizer:
     words = network.encoder.words.weight
     groups = [
-        ([words], options.word_rate),
-        ([p for p in network.encoder.parameters() if p is not words], options.encoder_rate),
-        ([*network.projection.parameters(), *network.head.parameters()], 1),
+        ([words], options.word_rate, options.word_decay),
+        ([p for p in network.encoder.parameters() if p is not words], options.encoder_rate, 1),
+        ([*network.projection.parameters(), *network.head.parameters()], 1, 1),
     ]
     return _OPTIMIZERS[options.optimizer](
-        [{"params": group, "lr": options.learning_rate * rate} for group, rate in groups],
-        weight_decay=options.weight_decay,
+        {
+            "params": group,
+            "lr": options.learning_rate * rate,
+            "weight_decay": options.weight_decay * decay,
+        }
+        for group, rate, decay in groups
     )

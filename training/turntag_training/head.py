@@ -19,9 +19,11 @@ from turntag_training.encoders.encoder import Options
 class HeadOptions(Options, frozen=True):
     d1: NonNegativeInt = 0
     d2: NonNegativeInt = 0
+    layers: Literal[1, 2] = 2
+    """With one, y_j is its input as it is, and the head is a bare softmax layer."""
     width: PositiveInt | None = None
     """The size of y_j, if not the number of classes."""
-    activation: Literal["tanh", "relu", "none"] = "tanh"
+    activation: Literal["tanh", "relu"] = "tanh"
     speakers: bool = False
     """Whether to weigh the current speaker's vectors apart from other speakers'."""
     dropout: float = Field(default=0, ge=0, lt=1)
@@ -35,9 +37,11 @@ class Head(nn.Module):
     def __init__(self, options: HeadOptions, vector_size: int, classes: int) -> None:
         super().__init__()
         self.options = options
-        width = options.width or classes
-        self.w = nn.Linear((options.d1 + 1) * vector_size * (2 if options.speakers else 1), width)
-        self.activation = _ACTIVATIONS[options.activation]()
+        span = (options.d1 + 1) * vector_size * (2 if options.speakers else 1)
+        bare = options.layers == 1
+        width = span if bare else options.width or classes
+        self.w = nn.Identity() if bare else nn.Linear(span, width)
+        self.activation = nn.Identity() if bare else _ACTIVATIONS[options.activation]()
         self.dropout = nn.Dropout(options.dropout)
         self.u = nn.Linear((options.d2 + 1) * width, classes)
 
@@ -55,7 +59,7 @@ class Head(nn.Module):
         return logits
 
 
-_ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "none": nn.Identity}
+_ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU}
 
 
 def _relation(speakers: Tensor) -> Tensor:

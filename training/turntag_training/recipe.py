@@ -46,6 +46,9 @@ class FitOptions(Options, frozen=True):
     """The word vectors learn at this multiple of the rate. At 0 they are frozen."""
     encoder_rate: PositiveFloat = 1
     weight_decay: NonNegativeFloat = 0
+    """Adagrad and Adadelta add it to the gradient, as an L2 penalty does."""
+    word_decay: NonNegativeFloat = 1
+    """The word vectors decay at this multiple of `weight_decay`."""
     schedule: Literal["constant", "linear"] = "linear"
     average: Share = 0
     """The decay of a moving average of the weights, which is then what is kept."""
@@ -56,7 +59,7 @@ class FitOptions(Options, frozen=True):
     batch: PositiveInt = 256
     stretch: PositiveInt = 32
     """A batch is made of stretches of up to this many consecutive utterances."""
-    mix: dict[str, PositiveFloat] = {}
+    mix: dict[str, PositiveFloat] = Field(default={})
     """For a source of the corpus, how much of it an epoch sees, if not all of it once."""
 
 
@@ -71,7 +74,7 @@ class Recipe(Options, frozen=True):
     head: HeadOptions = HeadOptions()
     augment: AugmentOptions = AugmentOptions()
     fit: FitOptions = FitOptions()
-    teachers: list[str] = []
+    teachers: list[str] = Field(default=[])
     """Recipes that are trained first. Their mean probabilities become the targets."""
     teacher_share: Share = 0.8
     """How much of a target comes from the teachers, and not from the corpus's label."""

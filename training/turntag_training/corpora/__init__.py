@@ -1,9 +1,10 @@
 """The corpora that turntag can read by name."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from turntag_training.corpora import chat, mrda, swda
+from turntag_training.corpora import chat, csabstruct, dstc4, mrda, sst, swda, trec, twitter
 from turntag_training.corpora.archive import Archive
 from turntag_training.corpora.chat import scoring, sgd
 from turntag_training.corpora.corpus import Corpus
@@ -20,6 +21,12 @@ CORPORA = {
     "chat-swda": Entry(scoring.read_swda, (swda.ARCHIVE,)),
     "swda": Entry(swda.read, (swda.ARCHIVE,)),
     "mrda": Entry(mrda.read, (mrda.ARCHIVE,)),
+    "dstc4": Entry(dstc4.read, (dstc4.ARCHIVE,)),
+    "csabstruct": Entry(csabstruct.read, (csabstruct.ARCHIVE,)),
+    "sst2": Entry(partial(sst.read, sst.BINARY), (sst.ARCHIVE,)),
+    "sst5": Entry(partial(sst.read, sst.FINE), (sst.ARCHIVE,)),
+    "trec": Entry(trec.read, (trec.ARCHIVE,)),
+    "twitter": Entry(twitter.read, (twitter.ARCHIVE,)),
 }
 
 
