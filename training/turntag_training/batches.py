@@ -53,9 +53,15 @@ class Examples:
         right = np.zeros((len(self._texts), len(acts)), bool)
         for row, names in enumerate(names for dialog in dialogs for names in dialog.acts):
             right[row, [columns[name] for name in names]] = True
-        self.labelled = torch.from_numpy(right.any(axis=1))
-        self.allowed = torch.from_numpy(right) | ~self.labelled[:, None]
-        """(utterances, acts): which acts are right. For an unlabelled utterance, any."""
+        counts = torch.from_numpy(right.sum(axis=1))[:, None]
+        self.labelled = counts[:, 0] == 1
+        self.allowed = torch.from_numpy(right) | (counts != 1)
+        """(utterances, acts): the right act, or any act where the corpus does not name just one.
+
+        Left to choose among several, a model learns to choose by the corpus's style.
+        """
+        self.choices = torch.from_numpy(right) | (counts < 2)
+        """(utterances, acts): what a teacher may choose from, where the corpus names several."""
 
     def in_order(self, batch_size: int) -> Iterator[Batch]:
         """Every utterance as it is, with its whole history."""

@@ -94,9 +94,7 @@ class Run:
             trained = self.learn(progress)
             train = self.examples(self.corpus.train, trained)
             logits = trained.network.logits(train)
-            # Where the corpus leaves a choice of acts, the teacher chooses among those alone.
-            ruled_out = ~train.allowed & (train.allowed.sum(dim=1, keepdim=True) > 1)
-            save_whole(logits.masked_fill(ruled_out, -torch.inf).softmax(dim=1), path)
+            save_whole(logits.masked_fill(~train.choices, -torch.inf).softmax(dim=1), path)
         probabilities: Tensor = torch.load(path)
         return probabilities
 

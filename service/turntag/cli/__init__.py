@@ -6,6 +6,8 @@ import typer
 
 from turntag.cli.evaluate import evaluate
 from turntag.cli.fetch import fetch
+from turntag.cli.grid import grid
+from turntag.cli.inspect import inspect
 from turntag.cli.label import label
 from turntag.cli.models import models
 from turntag.cli.serve import serve
@@ -20,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve, label, models, fetch, train, evaluate):
+for command in (serve, label, models, fetch, train, evaluate, inspect, grid):
     app.command()(command)
 
 

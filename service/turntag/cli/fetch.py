@@ -20,9 +20,12 @@ def fetch(
     from turntag_training.corpora import CORPORA
     from turntag_training.fetch import fetch as download
 
-    if corpus not in CORPORA:
+    # A corpus may be made of archives of other names, and errors name the one that is missing.
+    archives = {a.name: (a,) for entry in CORPORA.values() for a in entry.archives}
+    archives |= {name: entry.archives for name, entry in CORPORA.items()}
+    if corpus not in archives:
         raise InvalidInputError(f"{corpus!r} is not a corpus ({', '.join(CORPORA)}).")
-    for archive in CORPORA[corpus].archives:
+    for archive in archives[corpus]:
         print(f"{archive.credit}\nLicence: {archive.licence}")
         if not archive.path.exists():
             columns = (*Progress.get_default_columns(), DownloadColumn())

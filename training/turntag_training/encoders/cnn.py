@@ -81,7 +81,7 @@ class Filters(nn.Module):
     def shifted(self, tokens: Tensor) -> list[Tensor]:
         """For each place j in a window, (texts, length): the token at t + j."""
         last = self.height - 1
-        padded = torch.cat([tokens, tokens.new_full((tokens.shape[0], last), PADDING)], dim=1)
+        padded = functional.pad(tokens, (0, last), value=PADDING)
         return [tokens, *(padded[:, j : j - last or None] for j in range(1, self.height))]
 
     def forward(self, tokens: Tensor, e: Tensor, ids: Tensor) -> Tensor:

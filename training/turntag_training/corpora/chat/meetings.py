@@ -18,7 +18,8 @@ _BY_FULL_TAG = tag_table(
 _QUESTIONS = tag_table(
     {
         "qy": "yes_no_question request offer acknowledge other",
-        "qw qo qh": "open_question request yes_no_question",
+        "qw qo": "open_question",
+        "qh": "open_question yes_no_question",
         "qr qrr": "open_question yes_no_question other",
     }
 )
@@ -55,4 +56,4 @@ def _acts(line: mrda.Line) -> Acts:
         return _BY_FULL_TAG[line.full]
     if line.basic == "Q":
         return _QUESTIONS.get(line.general, ())
-    return _STATEMENTS.get(line.full, () if short else ("statement", "request", "offer"))
+    return _STATEMENTS.get(line.full, () if short else ("statement",))
