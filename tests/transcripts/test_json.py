@@ -57,6 +57,12 @@ def test_a_bot_may_be_called_system_outside_chat_messages(said):
     assert said("a.jsonl", content) == [("system", "Hello")]
 
 
+def test_an_empty_list_does_not_hide_an_utterance(said):
+    assert said("a.jsonl", lines({"messages": []}, {"text": "Hi", "segments": []})) == [
+        (None, "Hi")
+    ]
+
+
 def test_convokit(read):
     others = {"id": "u2", "reply-to": "u1", "timestamp": 3, "meta": {"score": 1}}
     [row] = read("a.jsonl", lines({"conversation_id": "u1", "speaker": 0, "text": "Hi", **others}))

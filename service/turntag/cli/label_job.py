@@ -6,7 +6,7 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -53,22 +53,22 @@ class LabelJob:
             refuse_input("Standard output", os.fstat(1), sources)
             stream = stack.enter_context(replacing(self.output, sources)) if self.output else None
             progress = stack.enter_context(self._progress())
-            if self.engine == "ray":
-                stack.enter_context(ray_cluster())
-            shape, batches = self._label(bundle, sources, progress)
+            shape, batches = self._label(bundle, sources, progress, stack)
             progress.start_labelling(shape.rows)
             self._write(summary.counting(batches), shape, stream)
         self._report(summary)
 
     def _label(
-        self, bundle: Bundle, sources: list[Source], progress: "_Progress"
+        self, bundle: Bundle, sources: list[Source], progress: "_Progress", stack: ExitStack
     ) -> tuple[Shape, Batches]:
         on_rows = progress.advance_to
         if self.engine == "ray":
+            stack.enter_context(ray_cluster())
             from turntag.transcripts.ray_engine import RayTranscripts
 
             spread = RayTranscripts(sources, self.columns, on_rows)
-            return spread.shape, spread.label(bundle, split=self.split, on_done=on_rows)
+            batches = spread.label(bundle, split=self.split, on_done=on_rows)
+            return spread.shape, stack.enter_context(closing(batches))
         local = Transcripts(sources, self.columns, on_rows)
         return local.shape, local.label(Tagger(Model(bundle)), split=self.split, on_done=on_rows)
 

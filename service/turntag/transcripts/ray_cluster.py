@@ -11,7 +11,14 @@ from unittest.mock import patch
 from turntag.errors import SetupError, TurntagError
 
 # Ray reads these as it is imported, and its processes inherit them.
-_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_DATA_LOG_LEVEL": "CRITICAL"}
+_ALWAYS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_DATA_LOG_LEVEL": "CRITICAL",
+    # Or else a thread that outlives an interrupted run would start a Ray with default settings.
+    "RAY_ENABLE_AUTO_CONNECT": "0",
+    # Its handler aborts three seconds after `kill`, whether or not we have cleaned up.
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
+}
 _PRIVATE = {
     # Despite its name, this binds every port to loopback on any system. It also stops Ray from
     # finding its own address by way of a public DNS server's.
@@ -26,7 +33,7 @@ def ray_cluster() -> Iterator[None]:
     if not find_spec("ray"):
         raise SetupError("--engine ray needs the ray extra: pip install 'turntag[ray]'.")
     address = os.environ.get("RAY_ADDRESS") or "local"
-    os.environ.update(_QUIET)
+    os.environ.update(_ALWAYS)
     if address == "local":
         os.environ.update(_PRIVATE, RAY_AUTH_TOKEN=secrets.token_hex(32))
 

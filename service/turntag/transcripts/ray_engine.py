@@ -7,7 +7,7 @@ Rows travel pickled, since Arrow would force one type on each of the input's oth
 
 import pickle
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import chain, groupby
 from operator import itemgetter
@@ -49,7 +49,7 @@ class RayTranscripts:
 
     def label(
         self, bundle: Bundle, *, split: bool, on_done: Callable[[int], None]
-    ) -> Iterator[list[Labelled]]:
+    ) -> Generator[list[Labelled]]:
         _configure(DataContext.get_current())
         cpus = max(1, int(ray.cluster_resources().get("CPU", 1)))
         shards = max(cpus, self.shape.rows // _ROWS_PER_SHARD)

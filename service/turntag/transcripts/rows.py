@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import starmap
 from typing import Any
 
 from turntag.transcripts.columns import Columns, ambiguous, plain_name
@@ -132,8 +133,8 @@ class RowBuilder:
     def _check(self, line: int, record: dict[str, Any], layout: _Layout, parent: _Parent) -> None:
         """The first utterance shows the columns. A later one may leave out its blank values."""
         self._check_width(line, record)
-        for role, tie in layout.ties.items():
-            raise self._source.error(line, ambiguous(role, tie))
+        if layout.ties:
+            raise self._source.error(line, " ".join(starmap(ambiguous, layout.ties.items())))
         if self._first:
             if self._first.conversation and not layout.conversation and not parent.has_id:
                 raise self._source.error(line, f"{self._first.conversation!r} is missing.")
@@ -181,9 +182,11 @@ def _find_layout(columns: Columns, names: tuple[str, ...]) -> _Layout:
 def _list_key(record: dict[str, Any], layout: _Layout) -> str | None:
     for key in layout.lists:
         items = record[key]
-        if isinstance(items, list) and (
-            plain_name(key) in _LISTS or (items and isinstance(items[0], dict))
-        ):
+        if not isinstance(items, list):
+            continue
+        if plain_name(key) in _LISTS and (items or layout.text in (None, key)):
+            return key
+        if items and isinstance(items[0], dict):
             return key
     return None
 
