@@ -1,5 +1,6 @@
 """From text to padded token ids. Training and serving both go through here."""
 
+import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,11 @@ Integers = NDArray[np.int64]
 
 # An extra encoder call costs about as much as this many tokens of padding.
 _CALL_COST = 96
+
+# The splitter was made for prose. It reads on after "what??", and takes "ok." for Oklahoma and
+# "No." for a number's. So it is shown these endings as one exclamation mark.
+_CHAT_ENDINGS = re.compile(r"[?!]{2,}|(?<=\b(?:ok|no))\.(?=\s+[^\s\d])", re.IGNORECASE)
+_SURROGATES = dict.fromkeys(range(0xD800, 0xE000), " ")
 
 
 class Tokenizer:
@@ -52,7 +58,8 @@ def text_problem(text: str) -> str | None:
 def sentence_spans(text: str) -> list[tuple[int, int]]:
     """The start and end of each sentence in code points, without the space around it."""
     spans = []
-    for sentence in sentencex.get_sentence_boundaries("en", _encodable(text)):
+    plain = _CHAT_ENDINGS.sub(lambda ending: "!".rjust(len(ending[0]), "x"), _encodable(text))
+    for sentence in sentencex.get_sentence_boundaries("en", plain):
         start, end = sentence["start_index"], sentence["end_index"]
         if trimmed := text[start:end].lstrip():
             start = end - len(trimmed)
@@ -99,6 +106,3 @@ def _group_end(lengths: list[int], start: int, max_tokens: int, call_cost: int) 
 def _encodable(text: str) -> str:
     """Blank out lone surrogates, which the Rust libraries refuse, keeping every offset."""
     return text.translate(_SURROGATES)
-
-
-_SURROGATES = dict.fromkeys(range(0xD800, 0xE000), " ")

@@ -26,12 +26,14 @@ def tagger(main_bundle):
 def redis_api(redis, main_bundle, other_bundle):
     with Server("--redis-url", redis.url, "--model", main_bundle, "--model", other_bundle) as api:
         yield api
+        assert '"level": "error"' not in api.log
 
 
 @pytest.fixture(scope="session")
 def memory_api(main_bundle, other_bundle):
     with Server("--model", main_bundle, "--model", other_bundle) as api:
         yield api
+        assert '"level": "error"' not in api.log
 
 
 @pytest.fixture(params=["memory_api", "redis_api"])

@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed
 
 from tests.service.checks import assert_error, assert_same, dialog, next_index, pipeline, receive
 from tests.support.bundles import make_bundle
-from tests.support.servers import Redis, Server, wait_until
+from tests.support.servers import Redis, Server, free_port, wait_until
 
 CLIENTS, CONVERSATIONS = 64, 16
 # With four writers, this many keep every message among its conversation's last eight.
@@ -167,6 +167,19 @@ def test_lost_scripts_and_connections_go_unnoticed(replicas, durable, tagger, co
         replicas[0].http.get("/healthz")  # By its answer, the server has seen its connections end.
         replies.append(replicas[0].say(conversation_id, **utterance))
     assert_same(replies, tagger.label(said, top_k=3))
+
+
+def test_connections_to_a_demoted_primary_are_dropped(impatient, fragile, conversation_id):
+    def connections():
+        return fragile.client.info("stats")["total_connections_received"]
+
+    insist(impatient, conversation_id, 0, {"text": "ok"})
+    before = connections()
+    fragile.client.replicaof("127.0.0.1", free_port())
+    assert_error(impatient.post(conversation_id, "ok"), 503, "store_unavailable")
+    fragile.client.replicaof("NO", "ONE")
+    assert insist(impatient, conversation_id, 1, {"text": "ok"})["index"] == 1
+    assert connections() > before
 
 
 def test_after_an_outage_a_websocket_leaves_no_hole(impatient, fragile, tagger, conversation_id):

@@ -1,8 +1,10 @@
 """Puts the routes, the gate and the loaded models together as one ASGI app."""
 
 import asyncio
+import ctypes
 import gc
 import logging
+import sys
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
@@ -35,7 +37,7 @@ def create_app(settings: Settings) -> FastAPI:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2))
         with suppress(UnavailableError):  # Redis may come up later. The store logs why it has not.
             await service.store.check()
-        gc.freeze()  # Or each full collection would walk every loaded module.
+        _settle_memory()
         logger.info(
             "Ready.",
             {
@@ -68,6 +70,12 @@ def create_app(settings: Settings) -> FastAPI:
     generate = app.openapi
     app.openapi = lambda: openapi.complete(generate(), keyed=bool(settings.api_keys))  # type: ignore[method-assign]
     return app
+
+
+def _settle_memory() -> None:
+    gc.freeze()  # Or each full collection would walk every loaded module.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)  # glibc keeps what computing the models' tables took: a fifth of the total.
 
 
 async def _no_route(request: Request, error: HTTPException) -> Response:

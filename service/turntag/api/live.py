@@ -34,8 +34,9 @@ from turntag.text import sentence_spans, text_problem
 
 # A message takes a place in the queue, and one more for each this many characters.
 _CHARACTERS_PER_PLACE = 256
-# A text beyond this is labelled in a thread, so that short ones do not wait for it.
+# Beyond so many characters the work goes to a thread, so that short texts do not wait for it.
 _LONG_TEXT = 2000
+_LONG_TOGETHER = 16_000
 
 Result = Reply | TurntagError
 
@@ -89,7 +90,7 @@ class LiveLabeller:
         places = len(lengths) + sum(lengths) // _CHARACTERS_PER_PLACE
         self._places -= places
         try:
-            if max(lengths) > _LONG_TEXT:
+            if max(lengths) > _LONG_TEXT or sum(lengths) > _LONG_TOGETHER:
                 return await self._label_long(messages)
             return await self._label_in_group(messages)
         finally:

@@ -6,11 +6,11 @@ it, which is several times in every request.
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
-from time import monotonic, perf_counter
+from time import monotonic, perf_counter, thread_time
 from typing import TypeVar
 
 _LIVE_FOR_S = 1.0  # Traffic counts as live for this long after its last request.
-_SHORTEST_SLICE_S = 0.0004
+_SHORTEST_SLICE_S = 0.0003
 _LONGEST_SLICE_S = 0.005
 _PAUSE_S = 0.001
 _FIRST_WEIGHT = 2000.0
@@ -20,7 +20,7 @@ R = TypeVar("R")
 
 
 class Pacer:
-    """Gives bulk work all of the loop's time when it is alone, and a third beside live traffic."""
+    """Gives bulk work all of the loop's time, or a quarter of it beside live traffic."""
 
     def __init__(self, last_live: Callable[[], float]) -> None:
         self._last_live = last_live
@@ -55,6 +55,7 @@ class Pacer:
             if monotonic() - self._last_live() > _LIVE_FOR_S:
                 await asyncio.sleep(0)
                 return _LONGEST_SLICE_S
-            started = perf_counter()
+            before = thread_time()
             await asyncio.sleep(_PAUSE_S)
-            return min(max((perf_counter() - started) / 2, _SHORTEST_SLICE_S), _LONGEST_SLICE_S)
+            live_s = thread_time() - before
+            return min(max(live_s / 3, _SHORTEST_SLICE_S), _LONGEST_SLICE_S)

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from starlette import status
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
+from uvicorn.protocols.utils import ClientDisconnected
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 MAX_HEAD_BYTES = 64 * 1024
@@ -58,6 +59,11 @@ class WebSocketProtocol(WebSocketsSansIOProtocol):
         extensions: dict[str, Any] = self.scope["extensions"]
         extensions[BACKLOG] = self.queue.qsize
         await super().run_asgi()
+
+    async def send(self, message: Any) -> None:
+        if self.close_sent:  # After a frame past the limit, or a ping that got no answer.
+            raise ClientDisconnected
+        await super().send(message)
 
     def shutdown(self) -> None:
         if not self.writable.is_set():

@@ -70,11 +70,15 @@ async def _exchange(connection: AbstractConnection, commands: Sequence[Command])
         await connection.disconnect(nowait=True)
     await connection.send_packed_command(b"".join(map(pack_command, commands)), check_health=False)
     replies: list[Any] = []
+    demoted = False
     for _ in commands:
         try:
             replies.append(await connection.read_response())
         except exceptions.ResponseError as error:
             replies.append(error)
+            demoted |= isinstance(error, exceptions.ReadOnlyError)
+    if demoted:  # The host name may lead to the new primary by now.
+        await connection.disconnect(nowait=True)
     return replies
 
 
@@ -85,7 +89,7 @@ class Nodes:
         try:
             pool = ConnectionPool.from_url(url, protocol=2, socket_timeout=None)
             self._kind = pool.connection_class
-            self._options = pool.connection_kwargs
+            self._options = pool.connection_kwargs | {"decode_responses": False}
             self._first = _Node(self._kind, self._options)
         except (ValueError, TypeError, exceptions.RedisError):
             raise InvalidInputError(  # The original can quote a part of the password.

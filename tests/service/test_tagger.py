@@ -1,0 +1,88 @@
+"""Labelling in this process, and the handling of text beneath it."""
+
+import subprocess
+import sys
+from itertools import count, islice
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.service.checks import assert_same, dialog
+from turntag.errors import InvalidInputError
+from turntag.text import PADDING, pad_by_length, sentence_spans
+
+seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
+
+
+def test_a_conversations_labels_do_not_depend_on_its_batch(tagger):
+    dialogs = [dialog(length, length) for length in (5, 0, 2100, 1, 40)]
+    for labels, said in zip(tagger.label_many(dialogs, top_k=3), dialogs, strict=True):
+        assert_same(labels, tagger.label(said, top_k=3))
+
+
+def test_label_many_is_lazy(tagger):
+    endless = (["ok", "yes"] for _ in count())
+    assert [len(labels) for labels in islice(tagger.label_many(endless), 3)] == [2, 2, 2]
+
+
+def test_a_skipped_utterance_is_no_part_of_the_history(tagger):
+    first, blank, last = tagger.label(["hello", " ", "ok"], top_k=3)
+    assert (blank.index, blank.act, blank.reason) == (None, None, "The text is blank.")
+    assert_same([first, last], tagger.label(["hello", "ok"], top_k=3))
+
+
+def test_adding_without_commit_changes_nothing(tagger):
+    conversation = tagger.conversation()
+    conversation.add("hello")
+    assert conversation.add("ok", commit=False) == conversation.add("ok")
+    with pytest.raises(InvalidInputError, match="blank"):
+        conversation.add("")
+
+
+@pytest.mark.parametrize("utterances", ["hello", {"text": "hello"}, [{"speaker": "a"}], [5]])
+def test_what_is_not_a_conversation_is_refused(tagger, utterances):
+    with pytest.raises(InvalidInputError, match="utterance"):
+        tagger.label(utterances)
+
+
+def test_a_lone_surrogate_counts_as_a_space(tagger):
+    odd = tagger.label([{"text": "ok\ud83dyes", "speaker": "\udc00"}], split=True, top_k=3)
+    assert_same(odd, tagger.label([{"text": "ok yes", "speaker": "a"}], top_k=3))
+
+
+def test_onnx_runtime_is_told_not_to_report_its_use():
+    code = "import os, turntag.runtime; assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+    subprocess.run([sys.executable, "-c", code], env={}, check=True)
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["hi there.", "can you help me?", "thanks!"],
+        ["what??", "no way!!!", "ok.", "fine"],
+        ["No.", "Mr. Smith paid $3.50 for no. 5 on example.com, e.g. by card."],
+        ["thanks 😀.", "你好。", "再见"],
+    ],
+)
+def test_sentences_of_chat(sentences):
+    text = " ".join(sentences)
+    assert [text[start:end] for start, end in sentence_spans(text)] == sentences
+
+
+@seeded
+@given(st.text("aB .?!\n\r\t\"'(é😀。\u2028\xa0").filter(str.strip))
+def test_sentences_lose_nothing_but_space(text):
+    sentences = [text[start:end] for start, end in sentence_spans(text)]
+    assert all(sentence == sentence.strip() != "" for sentence in sentences)
+    assert "".join("".join(sentences).split()) == "".join(text.split())
+
+
+@seeded
+@given(st.lists(st.lists(st.integers(1, 99), min_size=1, max_size=40), max_size=30))
+def test_padded_groups_hold_each_row_once(rows):
+    found = []
+    for positions, padded in pad_by_length(rows, max_tokens=32):
+        assert padded.size <= 32 or len(positions) == 1
+        found += zip(positions, (row[row != PADDING].tolist() for row in padded), strict=True)
+    assert sorted(found) == list(enumerate(rows))
