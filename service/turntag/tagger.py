@@ -1,13 +1,13 @@
 """Labels conversations in this process, with no server."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any, Self
 
 from turntag.bundle import DEFAULT_MODEL, Bundle
 from turntag.errors import InvalidInputError
-from turntag.results import Label, Segment
+from turntag.results import Alternative, Label, Segment
 from turntag.runtime import Device, Model, Speaker
 from turntag.text import sentence_spans, text_problem
 
@@ -15,6 +15,9 @@ Utterance = str | Mapping[str, Any]
 """A text, or a mapping with `text` and perhaps `speaker`."""
 
 _UTTERANCES_PER_BATCH = 2048
+
+_Columns = tuple[list[int], list[str], list[float], list[int], list[Sequence[Alternative]]]
+"""Many labels, field by field, in the order of `Label`."""
 
 
 class Tagger:
@@ -67,13 +70,36 @@ class Tagger:
         """
         if top_k < 1:
             raise InvalidInputError(f"top_k must be at least 1, not {top_k}.")
-        append = self._append_sentences if split else self._append
         problems = list(map(text_problem, texts))
-        if not any(problems):
-            return append(conversations, texts, speakers, top_k)
-        kept = [at for at, problem in enumerate(problems) if not problem]
-        labels = iter(append(*_select(kept, conversations, texts, speakers), top_k))
-        return [Label(None, None, None, reason=why) if why else next(labels) for why in problems]
+        if any(problems):
+            kept = [at for at, problem in enumerate(problems) if not problem]
+            rest = _select(kept, conversations, texts, speakers)
+            labels = iter(self.advance(*rest, split=split, top_k=top_k))
+            return [
+                Label(None, None, None, reason=why) if why else next(labels) for why in problems
+            ]
+        if not split:
+            return list(map(Label, *self._append(conversations, texts, speakers, top_k)))
+
+        spans = list(map(sentence_spans, texts))
+        sources = [at for at, cuts in enumerate(spans) for _ in cuts]
+        owners, _, voices = _select(sources, conversations, texts, speakers)
+        sentences = [texts[at][start:end] for at, cuts in enumerate(spans) for start, end in cuts]
+        indices, acts, confidences, contexts, alternatives = self._append(
+            owners, sentences, voices, top_k
+        )
+        last_rows = [end - 1 for end in accumulate(map(len, spans))]
+        return [
+            Label(
+                indices[last],
+                acts[last],
+                confidences[last],
+                contexts[last],
+                alternatives[last],
+                make_segments(text, cuts, indices[last], acts, confidences, last),
+            )
+            for text, cuts, last in zip(texts, spans, last_rows, strict=True)
+        ]
 
     def _append(
         self,
@@ -81,40 +107,27 @@ class Tagger:
         texts: Sequence[str],
         speakers: Sequence[Speaker],
         top_k: int,
-    ) -> list[Label]:
-        model, labels = self.model, list[Label]()
+    ) -> _Columns:
+        model = self.model
         turn_size, longest = model.turn_size, model.history_length
+        indices: list[int] = []
+        acts: list[str] = []
+        confidences: list[float] = []
+        alternatives: list[Sequence[Alternative]] = []
         for start in range(0, len(texts), _UTTERANCES_PER_BATCH):
             part = slice(start, start + _UTTERANCES_PER_BATCH)
-            turns = model.encode(texts[part], speakers[part])
-            windows, indices = [], []
+            turns, windows = model.encode(texts[part], speakers[part]), []
             for conversation, turn in zip(conversations[part], turns, strict=True):
                 window = conversation.history + turn
                 windows.append(window)
                 indices.append(conversation.next_index)
                 conversation.history = window[turn_size:]
                 conversation.next_index += 1
-            acts, confidences, alternatives = model.rank(model.classify(windows), top_k)
-            contexts = [index if index < longest else longest for index in indices]
-            labels += map(Label, indices, acts, confidences, contexts, alternatives)
-        return labels
-
-    def _append_sentences(
-        self,
-        conversations: Sequence["Conversation"],
-        texts: Sequence[str],
-        speakers: Sequence[Speaker],
-        top_k: int,
-    ) -> list[Label]:
-        spans = list(map(sentence_spans, texts))
-        sources = [at for at, cuts in enumerate(spans) for _ in cuts]
-        owners, _, voices = _select(sources, conversations, texts, speakers)
-        sentences = [texts[at][start:end] for at, cuts in enumerate(spans) for start, end in cuts]
-        labels = iter(self._append(owners, sentences, voices, top_k))
-        return [
-            join_segments(text, cuts, list(islice(labels, len(cuts))))
-            for text, cuts in zip(texts, spans, strict=True)
-        ]
+            acts[part], confidences[part], alternatives[part] = model.rank(
+                model.classify(windows), top_k
+            )
+        contexts = [index if index < longest else longest for index in indices]
+        return indices, acts, confidences, contexts, alternatives
 
 
 class Conversation:
@@ -146,18 +159,21 @@ class Conversation:
         return label
 
 
-def join_segments(text: str, spans: Sequence[tuple[int, int]], labels: Sequence[Label]) -> Label:
-    """The last sentence's label, with every sentence of the text as its segments."""
-    segments = []
-    for (start, end), label in zip(spans, labels, strict=True):
-        assert label.index is not None
-        assert label.act is not None
-        assert label.confidence is not None
-        segments.append(
-            Segment(start, end, text[start:end], label.index, label.act, label.confidence)
+def make_segments(
+    text: str,
+    spans: Sequence[tuple[int, int]],
+    index: int,
+    acts: Sequence[str],
+    confidences: Sequence[float],
+    row: int,
+) -> list[Segment]:
+    """The sentences of a text. The last has this index, and this row of acts and confidences."""
+    return [
+        Segment(
+            start, end, text[start:end], index + back, acts[row + back], confidences[row + back]
         )
-    labels[-1].segments = segments
-    return labels[-1]
+        for back, (start, end) in enumerate(spans, 1 - len(spans))
+    ]
 
 
 def _select(

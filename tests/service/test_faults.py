@@ -12,7 +12,7 @@ import httpx
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from tests.service.checks import assert_error, assert_same, dialog, next_index, pipeline, receive
+from tests.service.checks import assert_error, assert_same, dialog, next_index, receive
 from tests.support.bundles import make_bundle
 from tests.support.servers import Redis, Server, free_port, wait_until
 
@@ -183,17 +183,18 @@ def test_connections_to_a_demoted_primary_are_dropped(impatient, fragile, conver
 
 
 def test_after_an_outage_a_websocket_leaves_no_hole(impatient, fragile, tagger, conversation_id):
-    said = dialog(8)
+    said = dialog(3)
     frames = [one | {"utterance_id": at} for at, one in enumerate(said)]
     with impatient.socket(f"/conversations/{conversation_id}/stream") as stream, fragile.frozen():
-        stream.send(json.dumps(frames[0]))
-        impatient.http.get("/healthz")  # By its answer, the first frame is with Redis.
-        errors = [*pipeline(stream, frames[1:]), receive(stream)]
+        for frame in frames:
+            stream.send(json.dumps(frame))
+            impatient.http.get("/healthz")  # So that they are in Redis, read, and unread.
+        errors = [receive(stream) for _ in range(3)]
         with pytest.raises(ConnectionClosed) as closed:
             receive(stream)
     assert closed.value.rcvd.code == 1013
-    assert [error["error"]["code"] for error in errors] == ["store_unavailable"] * 8
-    assert [error["utterance_id"] for error in errors] == list(range(8))
+    assert [error["error"]["code"] for error in errors] == ["store_unavailable"] * 3
+    assert [error["utterance_id"] for error in errors] == [0, 1, 2]
     replies = [insist(impatient, conversation_id, at, one) for at, one in enumerate(said)]
     assert_same(replies, tagger.label(said, top_k=3))
     assert not any(reply["replayed"] for reply in replies[1:])

@@ -16,7 +16,6 @@ from turntag.errors import (
     TurntagError,
 )
 from turntag.replies import Reply
-from turntag.results import Segment
 from turntag.runtime import Model, as_name, speaker_hash
 from turntag.settings import Settings
 from turntag.state.base import (
@@ -30,6 +29,7 @@ from turntag.state.base import (
     make_key,
     make_receipt,
 )
+from turntag.tagger import make_segments
 from turntag.text import sentence_spans, text_problem
 
 # A message takes a place in the queue, and one more for each this many characters.
@@ -173,17 +173,17 @@ class LiveLabeller:
                 continue
             own, context = model.windows(history, entry.turns)
             windows += own
-            answer = Reply(
-                message.conversation_id,
-                index + len(own) - 1,
-                "",
-                0.0,
-                context,
-                (),
-                model.name,
-                model.version,
-                message.utterance.utterance_id,
-                outcome == REPLAYED,
+            answer = Reply(  # The head's results are filled in below.
+                conversation_id=message.conversation_id,
+                index=index + len(own) - 1,
+                act="",
+                confidence=0.0,
+                context=context,
+                alternatives=(),
+                model=model.name,
+                model_version=model.version,
+                utterance_id=message.utterance.utterance_id,
+                replayed=outcome == REPLAYED,
             )
             results.append(answer)
             answers.append((answer, message, len(windows) - 1))
@@ -195,17 +195,9 @@ class LiveLabeller:
         for answer, message, last in answers:
             answer.act, answer.confidence = acts[last], confidences[last]
             answer.alternatives = alternatives[last][: int(message.utterance.top_k) - 1]
-            answer.segments = [
-                Segment(
-                    start,
-                    end,
-                    message.utterance.text[start:end],
-                    answer.index + back,
-                    acts[last + back],
-                    confidences[last + back],
-                )
-                for back, (start, end) in enumerate(message.spans, 1 - len(message.spans))
-            ] or ()
+            if spans := message.spans:
+                text = message.utterance.text
+                answer.segments = make_segments(text, spans, answer.index, acts, confidences, last)
         self._groups.inc()
         self._labelled.inc(len(windows))
         return results

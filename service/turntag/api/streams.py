@@ -4,6 +4,7 @@ A socket has one group of frames under way at a time. Meanwhile it is read no fu
 that sends too fast or never reads is held back by TCP, and not by this process's memory.
 """
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -22,6 +23,9 @@ from turntag.errors import InvalidInputError, TurntagError, UnavailableError
 from turntag.runtime import as_name
 
 _FRAMES_PER_GROUP = 128
+# After an outage: how many more groups get their errors, and how long to look for each.
+_LAST_GROUPS = 32
+_READ_S = 0.01
 
 
 class _Ids(Struct):
@@ -60,12 +64,12 @@ class _Stream:
         try:
             with suppress(WebSocketDisconnect):
                 while self._close_code is None:
-                    await self._answer(await self._receive(_FRAMES_PER_GROUP))
+                    await self._answer(await self._receive())
                 await self._socket.close(self._close_code)
         finally:
             metrics.SOCKETS.labels("closed").inc()
 
-    async def _receive(self, limit: int) -> list[str | bytes]:
+    async def _receive(self) -> list[str | bytes]:
         """Wait for a frame, and take those that came with it."""
         frames: list[str | bytes] = []
         while True:
@@ -74,38 +78,46 @@ class _Stream:
                 self._close_code = status.WS_1012_SERVICE_RESTART  # If the client is still there.
                 return frames
             frames.append(event.get("text") or event.get("bytes") or "")
-            if len(frames) == limit or not self._backlog():
+            if len(frames) == _FRAMES_PER_GROUP or not self._backlog():
                 return frames
 
     async def _answer(self, frames: list[str | bytes]) -> None:
         parsed = list(map(self._parse, frames))
         messages = [message for message in parsed if isinstance(message, Message)]
+        if len(messages) < len(frames):
+            await asyncio.sleep(0)  # A flood of bad frames must let others run too.
         answers = iter(await self._live.label(messages) if messages else [])
         outage = None
         for frame, message in zip(frames, parsed, strict=True):
             result = next(answers) if isinstance(message, Message) else message
             if isinstance(result, UnavailableError):
                 outage = result
-            await self._send(
-                self._report(result, frame) if isinstance(result, TurntagError) else result
-            )
+            if isinstance(result, TurntagError):
+                await self._send(self._report(result, frame))
+            else:
+                await self._send(result)
         if outage:
-            # To store a later frame would leave a hole in its conversation's history.
-            waiting = self._backlog()
-            for frame in await self._receive(waiting) if waiting else []:
+            await self._refuse_the_rest(outage)
+
+    async def _refuse_the_rest(self, outage: UnavailableError) -> None:
+        """To store a later frame would leave a hole in its conversation's history."""
+        for _ in range(_LAST_GROUPS):
+            if not self._backlog():
+                await asyncio.sleep(_READ_S)
+            if self._close_code or not self._backlog():
+                break
+            for frame in await self._receive():
                 await self._send(self._report(outage, frame))
-            self._close_code = status.WS_1013_TRY_AGAIN_LATER
+        self._close_code = status.WS_1013_TRY_AGAIN_LATER
 
     def _parse(self, frame: str | bytes) -> Message | TurntagError:
         try:
-            if self._conversation_id is None:
-                utterance = decode(_FRAME, frame)
-                return self._live.message(
-                    self._tenant, as_name(utterance.conversation_id), utterance
-                )
-            return self._live.message(
-                self._tenant, self._conversation_id, decode(_UTTERANCE, frame)
-            )
+            if self._conversation_id:
+                conversation_id, utterance = self._conversation_id, decode(_UTTERANCE, frame)
+            else:
+                utterance = addressed = decode(_FRAME, frame)
+                conversation_id = as_name(addressed.conversation_id)
+            return self._live.message(self._tenant, conversation_id, utterance)
         except InvalidInputError as error:
             return error
 
