@@ -1,0 +1,1 @@
+"""Measures turntag's speed and memory. docs/performance.md has the method and the results."""

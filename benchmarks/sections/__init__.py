@@ -1,0 +1,13 @@
+"""The parts of the benchmark, in the order in which they run."""
+
+from benchmarks.sections import bulk, memory, servers, sizes, stall, startup, variants
+
+SECTIONS = {
+    "servers": servers.run,
+    "bulk": bulk.run,
+    "stall": stall.run,
+    "memory": memory.run,
+    "variants": variants.run,
+    "sizes": sizes.run,
+    "startup": startup.run,
+}

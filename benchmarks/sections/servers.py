@@ -1,0 +1,182 @@
+"""One POST for each utterance: turntag, other model servers and an empty route."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from statistics import median
+from typing import Any, NamedTuple
+
+from benchmarks.bench import Bench
+from benchmarks.peer import Peer, peers_python
+from benchmarks.report import Report, ratios, spread
+from benchmarks.wrk import BUSY, Load, Route, Traffic
+from turntag import Tagger
+
+_CHECKED_CONVERSATIONS = 3
+_TOLERANCE = 5e-3
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Rival:
+    program: str
+    route: Route
+    candidates: list[Settings]
+    """The first is used at one connection, and the fastest at many."""
+    fixed: Settings = field(default_factory=dict)
+    history: bool = False
+
+
+_BATCHES: list[Settings] = [{"batch": 1}, {"batch": 16}, {"batch": 32}, {"batch": 64}]
+_MOSEC = partial(Rival, "with_mosec", Route("/inference"))
+
+OURS, EMPTY = "turntag", "Empty FastAPI route"
+PEERS = {
+    "mosec": _MOSEC([*_BATCHES, {"batch": 32, "wait_ms": 5}, {"batch": 32, "threads": 2}]),
+    "LitServe": Rival(
+        "with_litserve",
+        Route("/predict"),
+        [
+            {"batch": 1, "fast_queue": True},
+            {"batch": 32, "wait_ms": 2, "fast_queue": True},
+            {"batch": 32, "wait_ms": 2},
+        ],
+    ),
+    "BentoML": Rival(
+        "with_bentoml", Route("/predict", b'{"utterances":[%b]}'), [{"batch": 1}, {"batch": 32}]
+    ),
+    "Plain FastAPI service": Rival("plain_fastapi", Route(), [{}], history=True),
+}
+# Shown, but no part of the target: one has turntag's model code, and the other a second worker.
+OTHERS = {
+    "mosec around `Tagger`": _MOSEC([_BATCHES[0], *_BATCHES[2:]], {"tagger": True}),
+    "mosec, two workers": _MOSEC(_BATCHES[:3], {"workers": 2}),
+}
+
+
+class Result(NamedTuple):
+    busy: Load
+    lone: Load
+
+
+def run(bench: Bench, report: Report) -> None:
+    from benchmarks.networks import OrdinaryModel
+
+    rivals = PEERS | OTHERS
+    messages = bench.workload.live()
+    traffic = {
+        route: Traffic(bench.folder, messages, route)
+        for route in {r.route for r in rivals.values()}
+    }
+    with ExitStack() as stack:
+        redis = stack.enter_context(bench.redis())
+        trials: dict[str, Callable[[], Result]] = {}
+        ours = stack.enter_context(bench.server(redis))
+        empty = stack.enter_context(Peer(bench, "empty_route"))
+        for name, port in {OURS: ours.port, EMPTY: empty.port}.items():
+            traffic[Route()].send(port, 1)  # As warm as the peers will be from their trials.
+            trials[name] = partial(_measure, bench, traffic[Route()], port)
+        start = partial(
+            Peer,
+            bench,
+            python=peers_python(bench.device),
+            export=OrdinaryModel().export(bench.folder / "export"),
+            redis_url=redis.url,
+        )
+        searched = {}
+        for name, rival in rivals.items():
+            peers = [
+                start(rival.program, rival.route, **rival.fixed, **settings)
+                for settings in rival.candidates
+            ]
+            sent = traffic[rival.route]
+            rates = [_try(bench, stack.enter_context(peer), rival, sent) for peer in peers]
+            best = peers[rates.index(max(rates))]
+            trials[name] = partial(_measure_peer, bench, sent, best, peers[0])
+            searched[name] = rates
+        results = bench.take_turns(trials)
+    _report(report, results)
+    report.table(
+        "Settings tried",
+        ["Server", f"Requests a second at {BUSY} connections"],
+        ([name, _describe(rivals[name], rates)] for name, rates in searched.items() if rates[1:]),
+    )
+
+
+def check_answers(bench: Bench, peer: Peer, *, history: bool) -> None:
+    """Refuse a peer whose answers are not turntag's."""
+    tagger = Tagger.load()
+    conversations = bench.workload.conversations[:_CHECKED_CONVERSATIONS]
+    if not history:
+        conversations = [[utterance] for rows in conversations for utterance in rows]
+    for number, rows in enumerate(conversations):
+        for utterance, label in zip(rows, tagger.label(rows, top_k=2), strict=True):
+            answer = peer.ask((f"check-{number}", utterance))
+            ours = {label.act: label.confidence} | {
+                a.act: a.probability for a in label.alternatives
+            }
+            if abs((ours.get(answer["act"]) or 0) - answer["confidence"]) > _TOLERANCE:
+                raise RuntimeError(f"A peer answered {answer} where turntag has {label}.")
+
+
+def _try(bench: Bench, peer: Peer, rival: Rival, traffic: Traffic) -> float:
+    check_answers(bench, peer, history=rival.history)
+    rate = traffic.send(peer.port, bench.seconds).rate
+    peer.suspend()
+    return rate
+
+
+def _measure(bench: Bench, traffic: Traffic, port: int) -> Result:
+    return Result(traffic.send(port, bench.seconds), traffic.send(port, 1, connections=1))
+
+
+def _measure_peer(bench: Bench, traffic: Traffic, best: Peer, unbatched: Peer) -> Result:
+    with best.awake():
+        busy = traffic.send(best.port, bench.seconds)
+    with unbatched.awake():
+        return Result(busy, traffic.send(unbatched.port, 1, connections=1))
+
+
+def _report(report: Report, results: dict[str, list[Result]]) -> None:
+    rates = {name: [busy.rate for busy, _ in rounds] for name, rounds in results.items()}
+    p50s = {name: [lone.p50_us for _, lone in rounds] for name, rounds in results.items()}
+    best = max(PEERS, key=lambda name: median(rates[name]))
+    rate = f"POST rate at {BUSY} connections, against"
+    report.target(f"{rate} the best peer ({best})", ratios(rates[OURS], rates[best]), "at least", 2)
+    report.target(f"{rate} the empty route", ratios(rates[OURS], rates[EMPTY]), "at least", 1)
+    latency = "p50 at one connection, against the empty route"
+    report.target(latency, ratios(p50s[OURS], p50s[EMPTY]), "at most", 2.2)
+
+    keep_history = {OURS} | {name for name, rival in PEERS.items() if rival.history}
+    report.table(
+        "Servers",
+        [
+            "Server",
+            "History",
+            f"Requests a second, {BUSY} connections",
+            "Their p99, ms",
+            "p50 at one connection, µs",
+            "Failures",
+        ],
+        (
+            [
+                name,
+                "Redis" if name in keep_history else "none",
+                spread(rates[name]),
+                spread((busy.p99_us / 1000 for busy, _ in rounds), 1),
+                spread(p50s[name]),
+                sum(busy.failures + lone.failures for busy, lone in rounds),
+            ]
+            for name, rounds in results.items()
+        ),
+    )
+    report.chart(f"Requests a second at {BUSY} connections", rates)
+
+
+def _describe(rival: Rival, rates: list[float]) -> str:
+    return "; ".join(
+        f"`{' '.join(f'{name}={value}' for name, value in settings.items())}` {rate:,.0f}"
+        for settings, rate in zip(rival.candidates, rates, strict=True)
+    )

@@ -1,0 +1,109 @@
+"""The POST route with other settings, fields, encoders and texts, and through the clients."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+
+from benchmarks.bench import Bench
+from benchmarks.jobs import rate
+from benchmarks.report import Report, ratios, spread
+from benchmarks.workload import Message, alone
+from benchmarks.wrk import BUSY, UNIQUE, Load, Route, Traffic
+from tests.support.servers import Server
+from turntag import AsyncClient, Client
+from turntag.text import MAX_CHARACTERS
+
+_DEFAULT = "Defaults, over Redis"
+_TASKS = 8
+
+
+def run(bench: Bench, report: Report) -> None:
+    from benchmarks.networks import untrained_bundle
+
+    workload, prepare = bench.workload, partial(Traffic, bench.folder)
+    messages = workload.live()
+    usual = prepare(messages)
+    keyed = prepare(messages, Route(headers="Authorization: Bearer secret\r\n"))
+    longest = prepare(alone(workload.sized(MAX_CHARACTERS, 100)))
+    lstm = untrained_bundle(bench.folder, "lstm", 200, workload.conversations)
+    dcnn = untrained_bundle(bench.folder, "dcnn", 48, workload.conversations)
+    with ExitStack() as stack:
+        start = stack.enter_context
+        redis = start(bench.redis())
+        server = start(bench.server(redis))
+        variants = {
+            _DEFAULT: (server, usual),
+            "The memory store": (start(bench.server()), usual),
+            "Two workers": (start(bench.server(redis, workers=2)), usual),
+            "Redis Cluster, three nodes": (start(bench.server(start(bench.cluster()))), usual),
+            "An API key": (start(bench.server(redis, api_keys="tenant:secret")), keyed),
+            "`utterance_id`": (server, prepare(_with(messages, utterance_id=UNIQUE))),
+            "`split`": (server, prepare(_with(messages, split=True))),
+            "LSTM encoder": (start(bench.server(redis, model=lstm)), usual),
+            "DCNN encoder": (start(bench.server(redis, model=dcnn)), usual),
+            "One word": (server, prepare(alone(workload.words(3000)))),
+        }
+        trials: dict[str, Callable[[], Load]] = {
+            name: partial(traffic.send, target.port, bench.seconds)
+            for name, (target, traffic) in variants.items()
+        }
+        # More connections would leave the server working through the next variant's turn.
+        trials[f"{MAX_CHARACTERS:,} characters, at 2 connections"] = partial(
+            longest.send, server.port, bench.seconds, connections=2
+        )
+        loads = bench.take_turns(trials)
+        _time_clients(bench, report, server)
+
+    rates = {name: [load.rate for load in rounds] for name, rounds in loads.items()}
+    report.table(
+        "Variants",
+        [f"POST at {BUSY} connections", "Requests a second", "Against the defaults", "Failures"],
+        (
+            [
+                name,
+                spread(rates[name]),
+                spread(ratios(rates[name], rates[_DEFAULT]), 2),
+                sum(load.failures for load in rounds),
+            ]
+            for name, rounds in loads.items()
+        ),
+    )
+
+
+def _with(messages: list[Message], **fields: object) -> list[Message]:
+    """In conversations of their own, so that no other variant finds them changed."""
+    return [(f"{''.join(fields)}-{name}", utterance | fields) for name, utterance in messages]
+
+
+def _time_clients(bench: Bench, report: Report, server: Server) -> None:
+    few, many = bench.size(500), bench.size(30_000)
+    messages = list(bench.workload.spread(few, few // 10 + 1))
+    conversations = bench.workload.repeated(many)
+
+    async def add_in_tasks() -> None:
+        async def add(share: list[Message]) -> None:
+            for name, utterance in share:
+                await tasked.conversation(name).add(**utterance)
+
+        async with AsyncClient(server.url) as tasked:
+            await asyncio.gather(*(add(messages[at::_TASKS]) for at in range(_TASKS)))
+
+    with Client(server.url) as client:
+        jobs: dict[str, tuple[int, Callable[[], object]]] = {
+            "httpx alone, one at a time": (
+                few,
+                lambda: [server.say(name, **utterance) for name, utterance in messages],
+            ),
+            "`Client`, one at a time": (
+                few,
+                lambda: [
+                    client.conversation(name).add(**utterance) for name, utterance in messages
+                ],
+            ),
+            f"`AsyncClient`, {_TASKS} tasks": (few, lambda: asyncio.run(add_in_tasks())),
+            "`Client.label_many`": (many, lambda: list(client.label_many(conversations))),
+        }
+        rates = bench.take_turns({name: partial(rate, *job) for name, job in jobs.items()})
+    rows = ([name, spread(values)] for name, values in rates.items())
+    report.table("Python clients", ["Client", "Utterances a second"], rows)
