@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed
 
 from tests.service.checks import assert_same, dialog, metric, pipeline, receive
 from tests.support.servers import PATIENCE_S, TURNTAG, Redis, Server, environment, wait_until
-from turntag.api.service import default_threads
+from turntag.api.resources import default_threads
 
 HAS_CUDA = bool(shutil.which("nvidia-smi") and list(distributions(name="onnxruntime-gpu")))
 

@@ -1,10 +1,7 @@
 """Puts the routes, the gate and the loaded models together as one ASGI app."""
 
 import asyncio
-import ctypes
-import gc
 import logging
-import sys
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
@@ -19,6 +16,7 @@ from starlette.routing import compile_path
 
 from turntag.api import batch, conversations, metrics, openapi, operations, playground, streams
 from turntag.api.gate import Gate
+from turntag.api.resources import settle_memory
 from turntag.api.service import Service
 from turntag.api.wire import error_response
 from turntag.errors import InvalidInputError, MethodNotAllowedError, NotFoundError, UnavailableError
@@ -33,11 +31,11 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
+        settle_memory()
         # More threads would only compete with the event loop for the GIL.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2))
         with suppress(UnavailableError):  # Redis may come up later. The store logs why it has not.
             await service.store.check()
-        _settle_memory()
         logger.info(
             "Ready.",
             {
@@ -70,12 +68,6 @@ def create_app(settings: Settings) -> FastAPI:
     generate = app.openapi
     app.openapi = lambda: openapi.complete(generate(), keyed=bool(settings.api_keys))  # type: ignore[method-assign]
     return app
-
-
-def _settle_memory() -> None:
-    gc.freeze()  # Or each full collection would walk every loaded module.
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)  # glibc keeps what computing the models' tables took: a fifth of the total.
 
 
 async def _no_route(request: Request, error: HTTPException) -> Response:

@@ -11,6 +11,7 @@ from starlette.requests import HTTPConnection
 
 from turntag.api.live import LiveLabeller
 from turntag.api.pacing import Pacer
+from turntag.api.resources import default_threads
 from turntag.api.wire import MAX_NAME
 from turntag.bundle import Bundle, shipped_models
 from turntag.errors import BundleError, InvalidInputError, UnknownModelError
@@ -18,9 +19,6 @@ from turntag.runtime import Model
 from turntag.settings import Settings
 from turntag.state import open_store
 from turntag.tagger import Tagger
-
-_MAX_THREADS = 4
-_CGROUP = Path("/sys/fs/cgroup")
 
 
 @dataclass(frozen=True)
@@ -98,17 +96,6 @@ async def _chosen_model(
 
 ChosenModel = Annotated[Served, Depends(_chosen_model)]
 """As a route's parameter: the model that the request names, with `?model=` documented."""
-
-
-def default_threads(workers: int, cgroup: Path = _CGROUP) -> int:
-    """Half of a worker's share of the CPU limit. ONNX Runtime would take every core of the host."""
-    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        if (cgroup / files[0]).exists():
-            quota, period = " ".join((cgroup / file).read_text() for file in files).split()
-            if quota.isdigit():
-                cpus = min(cpus, int(quota) // int(period))
-    return max(1, min(_MAX_THREADS, cpus // workers // 2))
 
 
 def _named_sources(options: tuple[str, ...]) -> dict[str, str]:
