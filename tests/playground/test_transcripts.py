@@ -1,0 +1,61 @@
+"""`POST /transcripts`, and the page's files."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.playground.browser import ROOT
+from tests.support.servers import TURNTAG
+from turntag.api.playground import MAX_FILE_BYTES
+
+
+def post(server, content, **query):
+    return server.http.post("/transcripts", content=content, params=query)
+
+
+@pytest.mark.parametrize("name", ["support.csv", "meeting.vtt"])
+def test_the_rows_are_those_of_the_command(server, name):
+    folder = ROOT / "examples"
+    printed = subprocess.check_output([TURNTAG, "label", name, "--model", "mrda"], cwd=folder)
+    answered = post(server, (folder / name).read_bytes(), name=name, model="mrda").content
+    assert printed
+    for ours, theirs in zip(answered.splitlines(), printed.splitlines(), strict=True):
+        assert json.loads(ours) == pytest.approx(json.loads(theirs), abs=1e-3)
+
+
+def test_text_in_csv_is_no_formula(server):
+    assert ",'=1+1," in post(server, "Ann: =1+1\n", output="csv").text
+
+
+def test_the_name_is_never_opened(server):
+    reply = post(server, "text\nfrom the body\n", name=str(ROOT / "examples" / "support.csv"))
+    assert reply.json()["text"] == "from the body"
+
+
+REFUSALS = {
+    "empty": (b"", 422, "transcript"),
+    "broken": (b'{"text": "a"}\n{"text": "b"}\n{"text"\n', 422, "line 3"),
+    "parquet": (b"PAR1....PAR1", 422, "turntag label"),
+    "large": (b"x" * (MAX_FILE_BYTES + 1), 413, "larger than the limit"),
+    "long": (b"Ann: a\n" * 90_000, 413, "cells"),
+    "wide": (json.dumps([{"text": "a", f"c{n}": 1} for n in range(1000)]), 413, "cells"),
+    "repeated": (
+        json.dumps({"id": "x" * 10**6, "messages": [{"text": "a"}] * 99}),
+        413,
+        "bytes",
+    ),
+}
+
+
+@pytest.mark.parametrize(("content", "status", "cause"), REFUSALS.values(), ids=REFUSALS)
+def test_a_file_that_cannot_be_labelled_is_refused_with_the_cause(server, content, status, cause):
+    reply = post(server, content)
+    assert reply.status_code == status
+    assert cause in reply.json()["detail"]
+
+
+def test_only_the_page_is_open_without_a_key(keyed_server):
+    assert post(keyed_server, "Ann: Hello\n").status_code == 401
+    statuses = {"/": 200, "/playground/main.js": 200, "/playground/..%2Fplayground.py": 404}
+    assert {path: keyed_server.http.get(path).status_code for path in statuses} == statuses
