@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
-from functools import wraps
+from functools import cached_property, wraps
 from ssl import SSLContext
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
+
+# httpx walks its whole queue for each request, so tasks beyond this many wait outside it.
+_REQUESTS_UNDER_WAY = 16
 
 
 def _blocking(build: Callable[Concatenate[Any, P], Call[T]]) -> Callable[Concatenate[Any, P], T]:
@@ -164,8 +167,13 @@ class AsyncClient(_BaseClient[httpx.AsyncClient]):
         request, attempts = self._request(call), Attempts(call, self._retries)
         while True:
             with attempts.attempt():
-                return attempts.read(await self._http.send(request))
+                async with self._places:
+                    return attempts.read(await self._http.send(request))
             await asyncio.sleep(attempts.pause())
+
+    @cached_property
+    def _places(self) -> asyncio.Semaphore:
+        return asyncio.Semaphore(_REQUESTS_UNDER_WAY)
 
 
 class AsyncConversation:
