@@ -104,13 +104,18 @@ HEALTH = _gives(replies.Health())
 def errors(*statuses: int, public: bool = False) -> dict[int | str, dict[str, Any]]:
     """A route's error responses: these and, unless it is public, the gate's refusals."""
     return {
-        status: {
-            "description": ", ".join(
-                f"`{code}`" for code, kind in error_kinds().items() if kind.status == status
-            ),
-            "content": {wire.JSON: {"schema": {"$ref": _SCHEMAS + "Error"}}},
-        }
-        for status in sorted(statuses if public else (401, 403, *statuses))
+        status: _error(status) for status in sorted(statuses if public else (401, 403, *statuses))
+    }
+
+
+def _error(status: int) -> dict[str, Any]:
+    kinds = {code: kind for code, kind in error_kinds().items() if kind.status == status}
+    examples = {
+        code: {"value": {"code": code, "detail": kind.__doc__}} for code, kind in kinds.items()
+    }
+    return {
+        "description": ", ".join(f"`{code}`" for code in kinds),
+        "content": {wire.JSON: {"schema": {"$ref": _SCHEMAS + "Error"}, "examples": examples}},
     }
 
 
