@@ -1,0 +1,52 @@
+"""`turntag grid`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from turntag.cli.extra import require_training
+from turntag.cli.terminal import printable
+
+
+def grid(
+    corpora: Annotated[list[str], Argument(metavar="CORPUS...", help="Such as swda and mrda.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the bundles and grid.png.")],
+    encoder: Annotated[
+        list[str] | None,
+        Option(metavar="KIND", help="Repeat it for several.", show_default="cnn and lstm"),
+    ] = None,
+    recipe: Annotated[
+        str, Option(metavar="NAME_OR_TOML", help="Everything but d1 and d2.")
+    ] = "quick",
+    seeds: Annotated[int, Option(metavar="N", min=1, help="How many runs in each cell.")] = 1,
+    threads: Annotated[
+        int | None, Option(metavar="N", min=1, help="By default, one for each core.")
+    ] = None,
+) -> None:
+    """Train at every history size from 0 to 2, and draw the accuracies.
+
+    Run it again to resume after an interruption, or to add seeds.
+    """
+    require_training()
+    import torch
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from turntag_training.grid import HISTORY_SIZES, Grid, describe, draw
+
+    if threads:
+        torch.set_num_threads(threads)
+    command = printable(shlex.join(["turntag", *sys.argv[1:]]))
+    experiment = Grid(corpora, encoder or ["cnn", "lstm"], recipe, seeds, out, command)
+    with Progress(console=Console(stderr=True, highlight=False)) as progress:
+        panels = experiment.run(progress)
+    for (corpus, kind), panel in panels.items():
+        rows = [[f"{corpus}, {kind}", *(f"d2 = {d2}" for d2 in HISTORY_SIZES)]]
+        for d1 in HISTORY_SIZES:
+            rows.append([f"d1 = {d1}", *(describe(panel[d1, d2]) for d2 in HISTORY_SIZES)])
+        print(*("".join(f"{cell:20}" for cell in row).rstrip() for row in rows), "", sep="\n")
+    draw(panels, out / "grid.png")
+    print(printable(f"Test accuracy in percent, drawn in {out / 'grid.png'}"))

@@ -1,0 +1,107 @@
+"""The experiment of Lee and Dernoncourt's table 3: one recipe at each history size (d1, d2)."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from statistics import mean
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from rich.progress import Progress
+
+from turntag.bundle import MANIFEST, Bundle, Manifest
+from turntag.errors import InvalidInputError
+from turntag_training import corpora
+from turntag_training.corpora.corpus import Corpus
+from turntag_training.learn import Run
+from turntag_training.recipe import Recipe, load_recipe
+from turntag_training.train import train
+
+HISTORY_SIZES = range(3)
+
+Panel = Mapping[tuple[int, int], list[float]]
+"""For each (d1, d2), the test accuracy with each seed."""
+
+Panels = Mapping[tuple[str, str], Panel]
+"""By corpus and encoder."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Each run leaves its bundle in `folder`, and a run whose bundle is there is not repeated."""
+
+    corpora: Sequence[str]
+    encoders: Sequence[str]
+    recipe: str
+    seeds: int
+    folder: Path
+    command: str = ""
+
+    def run(self, progress: Progress) -> Panels:
+        runs = list(self._runs())
+        panels: dict[tuple[str, str], dict[tuple[int, int], list[float]]] = {}
+        for corpus, run in progress.track(runs, description="Grid"):
+            encoder, head = run.recipe.encoder.kind, run.recipe.head
+            name = f"{corpus}-{encoder}-{head.d1}-{head.d2}-seed{run.seed}"
+            accuracy = self._finish(run, self.folder / name, progress).scores["test"]["accuracy"]
+            progress.console.print(f"{name}: {accuracy:.1%} on test data")
+            panel = panels.setdefault((corpus, encoder), defaultdict(list))
+            panel[head.d1, head.d2].append(accuracy)
+        return panels
+
+    def _runs(self) -> Iterator[tuple[str, Run]]:
+        """Seed by seed, so that an unfinished grid can be drawn with fewer."""
+        loaded = {name: _with_history(name) for name in self.corpora}
+        encoders = dict.fromkeys(self.encoders)
+        for seed, name, kind, d1, d2 in product(
+            range(self.seeds), loaded, encoders, HISTORY_SIZES, HISTORY_SIZES
+        ):
+            changes = {"encoder": {"kind": kind}, "head": {"d1": d1, "d2": d2}}
+            yield name, Run(loaded[name], load_recipe(self.recipe, changes), seed)
+
+    def _finish(self, run: Run, out: Path, progress: Progress) -> Manifest:
+        if not (out / MANIFEST).exists():
+            return train(run, out, progress, self.command)
+        manifest = Bundle.open(out).manifest
+        if Recipe.model_validate(manifest.recipe) != run.recipe:
+            raise InvalidInputError(f"{out} was made by another recipe. Choose another folder.")
+        return manifest
+
+
+def describe(accuracies: list[float]) -> str:
+    """In percent, as the paper gives it: the mean, then the lowest and the highest."""
+    spread = f" ({100 * min(accuracies):.1f}, {100 * max(accuracies):.1f})"
+    return f"{100 * mean(accuracies):.1f}{spread if len(accuracies) > 1 else ''}"
+
+
+def draw(panels: Panels, path: Path) -> None:
+    """A row of heat maps for each corpus, and a column for each encoder."""
+    rows, columns = (len(set(names)) for names in zip(*panels, strict=True))
+    figure = Figure(figsize=(3.2 * columns, 3.1 * rows), layout="constrained")
+    figure.suptitle("Test accuracy, %")
+    places = figure.subplots(rows, columns, squeeze=False).flat
+    for axes, ((corpus, encoder), panel) in zip(places, panels.items(), strict=True):
+        axes.set(title=f"{corpus}, {encoder}", xlabel="d2", ylabel="d1")
+        _draw_panel(axes, panel)
+    figure.savefig(path, dpi=110)
+
+
+def _draw_panel(axes: Axes, panel: Panel) -> None:
+    means = [[mean(panel[d1, d2]) for d2 in HISTORY_SIZES] for d1 in HISTORY_SIZES]
+    image = axes.imshow(means, cmap="Blues")
+    axes.set(xticks=HISTORY_SIZES, yticks=HISTORY_SIZES)
+    for (d1, d2), accuracies in panel.items():
+        colour = "white" if image.norm(means[d1][d2]) > 0.6 else "black"
+        text = describe(accuracies).replace(" (", "\n(")
+        axes.text(d2, d1, text, ha="center", va="center", color=colour, size=9)
+
+
+def _with_history(name: str) -> Corpus:
+    if name not in corpora.CORPORA:
+        raise InvalidInputError(f"{name!r} is not a corpus ({', '.join(corpora.CORPORA)}).")
+    corpus = corpora.load(name)
+    if all(len(dialog) == 1 for dialog in corpus.train):
+        raise InvalidInputError(f"{name} has no sequences to train on, so history cannot help.")
+    return corpus
