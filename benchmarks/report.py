@@ -78,7 +78,8 @@ class Report:
         self._targets.append([name, measured, goal, "met" if met else "**missed**"])
 
     def targets(self) -> str:
-        return _table("Targets", ["Measure", "Result", "Target", ""], self._targets)
+        header = ["Measure", "Result", "Target", "Verdict"]
+        return _table("Targets", header, self._targets) if self._targets else ""
 
     def table(self, title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         self._blocks.append(_table(title, header, rows))

@@ -13,7 +13,7 @@ from turntag.text import Tokenizer, pad_by_length
 
 SETTINGS: dict[str, Any] = json.loads(os.environ["PEER_SETTINGS"])
 
-Answer = dict[str, str | float]
+Answer = dict[str, str | float | None]
 
 _TOKENS_PER_CALL = 512
 _CALL_COST = 16  # In tokens. It is less than for turntag's tables, as a token costs more.

@@ -10,32 +10,29 @@ from benchmarks.peers.common import SETTINGS, Answer, Predictor
 from turntag import Tagger
 
 
-class Ordinary(Worker):
+class TaggerPredictor:
+    def __init__(self) -> None:
+        self._tagger = Tagger.load(device=SETTINGS["device"])
+
+    def label(self, texts: list[str]) -> list[Answer]:
+        labels = self._tagger.label_many([{"text": text, "speaker": 1}] for text in texts)
+        return [{"act": label.act, "confidence": label.confidence} for [label] in labels]
+
+
+class Labeller(Worker):
     def __init__(self) -> None:
         super().__init__()
-        self._predictor = Predictor()
+        self._predictor = TaggerPredictor() if SETTINGS.get("tagger") else Predictor()
 
     def deserialize(self, data: bytes) -> Any:
-        return msgspec.json.decode(data)
+        return msgspec.json.decode(data)["text"]
 
     def serialize(self, data: Any) -> bytes:
         return msgspec.json.encode(data)
 
     def forward(self, data: Any) -> Answer | list[Answer]:
-        return self.label(data) if self.max_batch_size > 1 else self.label([data])[0]
-
-    def label(self, utterances: list[dict[str, str]]) -> list[Answer]:
-        return self._predictor.label([utterance["text"] for utterance in utterances])
-
-
-class AroundTagger(Ordinary):
-    def __init__(self) -> None:
-        Worker.__init__(self)
-        self._tagger = Tagger.load(device=SETTINGS["device"])
-
-    def label(self, utterances: list[dict[str, str]]) -> list[Any]:
-        labels = self._tagger.label_many([utterance] for utterance in utterances)
-        return [{"act": label.act, "confidence": label.confidence} for [label] in labels]
+        label = self._predictor.label
+        return label(data) if self.max_batch_size > 1 else label([data])[0]
 
 
 if __name__ == "__main__":
@@ -46,7 +43,7 @@ if __name__ == "__main__":
     }
     server = Server()
     server.append_worker(
-        AroundTagger if SETTINGS.get("tagger") else Ordinary,
+        Labeller,
         num=SETTINGS.get("workers", 1),
         max_batch_size=SETTINGS["batch"],
         max_wait_time=SETTINGS.get("wait_ms", 1),

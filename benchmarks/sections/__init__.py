@@ -1,6 +1,6 @@
 """The parts of the benchmark, in the order in which they run."""
 
-from benchmarks.sections import bulk, memory, servers, sizes, stall, startup, variants
+from benchmarks.sections import bulk, clients, memory, servers, sizes, stall, startup, variants
 
 SECTIONS = {
     "servers": servers.run,
@@ -8,6 +8,7 @@ SECTIONS = {
     "stall": stall.run,
     "memory": memory.run,
     "variants": variants.run,
+    "clients": clients.run,
     "sizes": sizes.run,
     "startup": startup.run,
 }

@@ -23,7 +23,7 @@ def run(bench: Bench, report: Report) -> None:
     from benchmarks.networks import OrdinaryModel
 
     workload = bench.workload
-    few, some, many = (bench.size(count) for count in (10_000, 50_000, 300_000))
+    few, some, many = (bench.size(count) for count in (10_000, 50_000, 500_000))
     sample, conversations = workload.repeated(few), workload.repeated(some)
     tagger, pytorch = Tagger.load(device=bench.device), OrdinaryModel()
     _check_agreement(tagger, pytorch.label(sample[:3]), sample[:3])
@@ -31,12 +31,13 @@ def run(bench: Bench, report: Report) -> None:
     stream = Stream(workload.spread(some, len(workload.conversations)))
     with bench.redis() as redis, bench.server(redis) as server, Peer(bench, "empty_route") as empty:
         jobs: dict[str, tuple[int, Callable[[], object]]] = {
-            _STREAM: (some, partial(stream.run, server)),
             _JSON: (some, partial(Batch(conversations).run, server)),
             _NDJSON: (some, partial(Batch(conversations, ndjson=True).run, server)),
             _LABEL: (many, LabelFile(bench.folder, workload.repeated(many)).run),
             _TAGGER: (some, lambda: deque(tagger.label_many(conversations), maxlen=0)),
             _PYTORCH: (few, partial(pytorch.label, sample)),
+            # Last, since a batch that follows live traffic closely is paced to make room for it.
+            _STREAM: (some, partial(stream.run, server)),
         }
         rates = bench.take_turns(
             {_EMPTY: lambda: traffic.send(empty.port, bench.seconds).rate}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -66,18 +66,15 @@ def run(bench: Bench, report: Report) -> None:
 
     rivals = PEERS | OTHERS
     messages = bench.workload.live()
-    traffic = {
-        route: Traffic(bench.folder, messages, route)
-        for route in {r.route for r in rivals.values()}
-    }
+    traffic = cache(partial(Traffic, bench.folder, messages))
     with ExitStack() as stack:
         redis = stack.enter_context(bench.redis())
         trials: dict[str, Callable[[], Result]] = {}
         ours = stack.enter_context(bench.server(redis))
         empty = stack.enter_context(Peer(bench, "empty_route"))
         for name, port in {OURS: ours.port, EMPTY: empty.port}.items():
-            traffic[Route()].send(port, 1)  # As warm as the peers will be from their trials.
-            trials[name] = partial(_measure, bench, traffic[Route()], port)
+            traffic(Route()).send(port, 1)  # As warm as the peers will be from their trials.
+            trials[name] = partial(_measure, bench, traffic(Route()), port)
         start = partial(
             Peer,
             bench,
@@ -91,7 +88,7 @@ def run(bench: Bench, report: Report) -> None:
                 start(rival.program, rival.route, **rival.fixed, **settings)
                 for settings in rival.candidates
             ]
-            sent = traffic[rival.route]
+            sent = traffic(rival.route)
             rates = [_try(bench, stack.enter_context(peer), rival, sent) for peer in peers]
             best = peers[rates.index(max(rates))]
             trials[name] = partial(_measure_peer, bench, sent, best, peers[0])
@@ -114,9 +111,8 @@ def check_answers(bench: Bench, peer: Peer, *, history: bool) -> None:
     for number, rows in enumerate(conversations):
         for utterance, label in zip(rows, tagger.label(rows, top_k=2), strict=True):
             answer = peer.ask((f"check-{number}", utterance))
-            ours = {label.act: label.confidence} | {
-                a.act: a.probability for a in label.alternatives
-            }
+            [second] = label.alternatives  # In a near tie, either act is right.
+            ours = {label.act: label.confidence, second.act: second.probability}
             if abs((ours.get(answer["act"]) or 0) - answer["confidence"]) > _TOLERANCE:
                 raise RuntimeError(f"A peer answered {answer} where turntag has {label}.")
 
@@ -156,7 +152,6 @@ def _report(report: Report, results: dict[str, list[Result]]) -> None:
             "Server",
             "History",
             f"Requests a second, {BUSY} connections",
-            "Their p99, ms",
             "p50 at one connection, µs",
             "Failures",
         ],
@@ -165,7 +160,6 @@ def _report(report: Report, results: dict[str, list[Result]]) -> None:
                 name,
                 "Redis" if name in keep_history else "none",
                 spread(rates[name]),
-                spread((busy.p99_us / 1000 for busy, _ in rounds), 1),
                 spread(p50s[name]),
                 sum(busy.failures + lone.failures for busy, lone in rounds),
             ]

@@ -1,21 +1,16 @@
-"""The POST route with other settings, fields, encoders and texts, and through the clients."""
+"""The POST route with other settings, fields, encoders and texts."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
 from benchmarks.bench import Bench
-from benchmarks.jobs import rate
 from benchmarks.report import Report, ratios, spread
 from benchmarks.workload import Message, alone
 from benchmarks.wrk import BUSY, UNIQUE, Load, Route, Traffic
-from tests.support.servers import Server
-from turntag import AsyncClient, Client
 from turntag.text import MAX_CHARACTERS
 
 _DEFAULT = "Defaults, over Redis"
-_TASKS = 8
 
 
 def run(bench: Bench, report: Report) -> None:
@@ -53,7 +48,6 @@ def run(bench: Bench, report: Report) -> None:
             longest.send, server.port, bench.seconds, connections=2
         )
         loads = bench.take_turns(trials)
-        _time_clients(bench, report, server)
 
     rates = {name: [load.rate for load in rounds] for name, rounds in loads.items()}
     report.table(
@@ -74,36 +68,3 @@ def run(bench: Bench, report: Report) -> None:
 def _with(messages: list[Message], **fields: object) -> list[Message]:
     """In conversations of their own, so that no other variant finds them changed."""
     return [(f"{''.join(fields)}-{name}", utterance | fields) for name, utterance in messages]
-
-
-def _time_clients(bench: Bench, report: Report, server: Server) -> None:
-    few, many = bench.size(500), bench.size(30_000)
-    messages = list(bench.workload.spread(few, few // 10 + 1))
-    conversations = bench.workload.repeated(many)
-
-    async def add_in_tasks() -> None:
-        async def add(share: list[Message]) -> None:
-            for name, utterance in share:
-                await tasked.conversation(name).add(**utterance)
-
-        async with AsyncClient(server.url) as tasked:
-            await asyncio.gather(*(add(messages[at::_TASKS]) for at in range(_TASKS)))
-
-    with Client(server.url) as client:
-        jobs: dict[str, tuple[int, Callable[[], object]]] = {
-            "httpx alone, one at a time": (
-                few,
-                lambda: [server.say(name, **utterance) for name, utterance in messages],
-            ),
-            "`Client`, one at a time": (
-                few,
-                lambda: [
-                    client.conversation(name).add(**utterance) for name, utterance in messages
-                ],
-            ),
-            f"`AsyncClient`, {_TASKS} tasks": (few, lambda: asyncio.run(add_in_tasks())),
-            "`Client.label_many`": (many, lambda: list(client.label_many(conversations))),
-        }
-        rates = bench.take_turns({name: partial(rate, *job) for name, job in jobs.items()})
-    rows = ([name, spread(values)] for name, values in rates.items())
-    report.table("Python clients", ["Client", "Utterances a second"], rows)

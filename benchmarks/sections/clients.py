@@ -1,0 +1,55 @@
+"""The Python clients, against a server over Redis."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+
+from benchmarks.bench import Bench
+from benchmarks.jobs import rate
+from benchmarks.report import Report, spread
+from benchmarks.workload import Message
+from turntag import AsyncClient, Client
+
+_TASKS = 8
+
+
+def run(bench: Bench, report: Report) -> None:
+    few, many = bench.size(500), bench.size(30_000)
+    messages = list(bench.workload.spread(few, 10 * _TASKS))
+    conversations = bench.workload.repeated(many)
+    with ExitStack() as stack:
+        start = stack.enter_context
+        server = start(bench.server(start(bench.redis())))
+        client = start(Client(server.url))
+        bulk_client = start(Client(start(bench.server()).url))  # No live traffic paces this one.
+        loop, async_client = start(asyncio.Runner()), AsyncClient(server.url)
+        stack.callback(lambda: loop.run(async_client.aclose()))
+        jobs: dict[str, tuple[int, Callable[[], object]]] = {
+            "httpx alone, one at a time": (
+                few,
+                lambda: [server.say(at, **row) for at, row in messages],
+            ),
+            "`Client`, one at a time": (few, partial(_add, client, messages)),
+            f"`AsyncClient`, {_TASKS} tasks": (
+                few,
+                lambda: loop.run(_add_in_tasks(async_client, messages)),
+            ),
+            "`Client.label_many`": (many, lambda: list(bulk_client.label_many(conversations))),
+        }
+        rates = bench.take_turns({name: partial(rate, *job) for name, job in jobs.items()})
+    rows = ([name, spread(values)] for name, values in rates.items())
+    report.table("Python clients", ["Client", "Utterances a second"], rows)
+
+
+def _add(client: Client, messages: list[Message]) -> None:
+    for conversation_id, utterance in messages:
+        client.conversation(conversation_id).add(**utterance)
+
+
+async def _add_in_tasks(client: AsyncClient, messages: list[Message]) -> None:
+    async def add(share: list[Message]) -> None:
+        for conversation_id, utterance in share:
+            await client.conversation(conversation_id).add(**utterance)
+
+    await asyncio.gather(*(add(messages[at::_TASKS]) for at in range(_TASKS)))
