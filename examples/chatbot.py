@@ -10,13 +10,14 @@ from turntag import Client
 
 OPENING = "Hello! How can I help you?"
 OFFER = "Shall I book a table for two at seven?"
+UNSURE = "Sorry, I did not follow that. "
 SURE_ENOUGH = 0.5
 
 
 def next_move(act: str | None, confidence: float | None, last_line: str) -> tuple[str, str]:
     """What the bot does about the user's act, and the line that it says."""
     if (confidence or 0) < SURE_ENOUGH:
-        return "clarify", "Sorry, could you put that another way?"
+        return "clarify", UNSURE + last_line.removeprefix(UNSURE)
     match act:
         case "not_understood":
             return "repeat", last_line
@@ -26,9 +27,9 @@ def next_move(act: str | None, confidence: float | None, last_line: str) -> tupl
             return "answer", "We serve dinner every day from six until ten."
         case "request":
             return "confirm", OFFER
-        case "affirm" if last_line == OFFER:
+        case "affirm" if last_line.endswith(OFFER):
             return "book", "Your table is booked."
-        case "deny" if last_line == OFFER:
+        case "deny" if last_line.endswith(OFFER):
             return "cancel", "All right, I have booked nothing."
         case _:
             return "listen", "Is there anything else I can do for you?"
