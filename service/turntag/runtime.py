@@ -108,11 +108,11 @@ class Model:
         confidences = [_round(chance(row, act)) for row, act in enumerate(best)]
         alternatives: list[Sequence[Alternative]] = [()] * len(best)
         if top_k > 1:
-            for at, row in enumerate(probabilities.tolist()):
-                order = sorted(range(len(row)), key=row.__getitem__, reverse=True)
-                alternatives[at] = [
-                    Alternative(names[act], _round(row[act])) for act in order[1:top_k]
-                ]
+            others = (-probabilities).argsort(kind="stable")[:, 1:top_k].tolist()
+            alternatives = [
+                [Alternative(names[act], _round(chance(row, act))) for act in acts]
+                for row, acts in enumerate(others)
+            ]
         return [names[act] for act in best], confidences, alternatives
 
 

@@ -45,7 +45,7 @@ def test_every_route_but_the_public_ones_needs_a_key(keyed, headers):
     assert len(paths.keys() - PUBLIC) >= 6
     for path in paths.keys() - PUBLIC:
         for method, operation in paths[path].items():
-            response = keyed.http.request(method, path, headers=headers)
+            response = keyed.http.request(method, path, headers=headers, content="{}")
             assert_error(response, 401, "unauthorized")
             assert response.headers["www-authenticate"] == "Bearer"
             assert operation["security"] == [{"key": []}]

@@ -14,7 +14,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
 
-from turntag.api import batch, conversations, metrics, openapi, operations, playground, streams
+from turntag.api import batch, conversations, openapi, operations, playground, streams
 from turntag.api.gate import Gate
 from turntag.api.resources import settle_memory
 from turntag.api.service import Service
@@ -64,7 +64,7 @@ def create_app(settings: Settings) -> FastAPI:
     )
     for module in (conversations, streams, batch, operations, playground):
         app.include_router(module.router)
-    app.add_middleware(Gate, settings=settings)
+    app.add_middleware(Gate)
     generate = app.openapi
     app.openapi = lambda: openapi.complete(generate(), keyed=bool(settings.api_keys))  # type: ignore[method-assign]
     return app
@@ -81,7 +81,6 @@ async def _no_route(request: Request, error: HTTPException) -> Response:
         for method in route.methods or ()
     }
     allowed = ", ".join(sorted(methods)) or "GET"
-    metrics.ERRORS.labels(MethodNotAllowedError.code).inc()
     response = error_response(MethodNotAllowedError(f"This path takes only {allowed}."))
     response.headers["Allow"] = allowed
     return response

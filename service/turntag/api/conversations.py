@@ -6,7 +6,15 @@ from fastapi import APIRouter, Query, Request, Response
 from msgspec.json import Decoder
 
 from turntag.api import openapi
-from turntag.api.service import ChosenModel, conversation_of, model_of, service_of, tenant_of
+from turntag.api.live import LiveLabeller, Message
+from turntag.api.service import (
+    ChosenModel,
+    Connection,
+    conversation_of,
+    model_of,
+    service_of,
+    tenant_of,
+)
 from turntag.api.wire import MAX_MESSAGE_BYTES, Utterance, decode, json_response, read_body
 from turntag.errors import TurntagError, UnknownConversationError
 from turntag.replies import ConversationState
@@ -18,6 +26,12 @@ _UTTERANCE = Decoder(Utterance)
 router = APIRouter(tags=["conversations"])
 
 
+def read_utterance(request: Connection, body: bytes | bytearray) -> tuple[LiveLabeller, Message]:
+    """Validate a request. This gives its message, and the queue of the model that it is for."""
+    live, conversation_id = model_of(request).live, conversation_of(request)
+    return live, live.message(tenant_of(request), conversation_id, decode(_UTTERANCE, body))
+
+
 @router.post(
     UTTERANCES,
     openapi_extra=openapi.ADD_UTTERANCE,
@@ -25,10 +39,9 @@ router = APIRouter(tags=["conversations"])
 )
 async def add_utterance(request: Request) -> Response:
     """Label the next utterance of a conversation, and add it to the history."""
-    # The gate calls this directly, so it takes no parameters that FastAPI would have to fill.
-    live, conversation_id = model_of(request).live, conversation_of(request)
-    utterance = decode(_UTTERANCE, await read_body(request, MAX_MESSAGE_BYTES))
-    [result] = await live.label([live.message(tenant_of(request), conversation_id, utterance)])
+    # `direct` answers most of these requests before they get here, by the same steps.
+    live, message = read_utterance(request, await read_body(request, MAX_MESSAGE_BYTES))
+    [result] = await live.label([message])
     if isinstance(result, TurntagError):
         raise result
     return json_response(result)

@@ -1,12 +1,13 @@
 """Labels live messages. Those that arrive together share model calls and a trip to the store."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from time import monotonic
 
 from msgspec import Struct
 
 from turntag.api import metrics
+from turntag.api.logs import as_reported
 from turntag.api.wire import Utterance
 from turntag.errors import (
     DuplicateUtteranceError,
@@ -34,6 +35,8 @@ from turntag.text import sentence_spans, text_problem
 
 # A message takes a place in the queue, and one more for each this many characters.
 _CHARACTERS_PER_PLACE = 256
+# Past this, messages start another group, which is encoded while the first is in Redis.
+_GROUP_SIZE = 48
 # Beyond so many characters the work goes to a thread, so that short texts do not wait for it.
 _LONG_TEXT = 2000
 _LONG_TOGETHER = 16_000
@@ -51,13 +54,15 @@ class Message(Struct, gc=False):
     """Its sentences, once it has been split."""
 
 
-class _Group:
-    """Messages that are labelled together. The first to arrive does the work for all."""
+Deliver = Callable[[list[Result]], None]
 
-    def __init__(self) -> None:
-        self.messages: list[Message] = []
-        self.results: list[Result] = []
-        self.done = asyncio.Event()
+
+class _Group(Struct):
+    """Messages that are labelled together, and who gets how many of their results."""
+
+    messages: list[Message] = []
+    senders: list[tuple[int, Deliver]] = []
+    places: int = 0
 
 
 class LiveLabeller:
@@ -70,8 +75,14 @@ class LiveLabeller:
         self._prefix = settings.redis_prefix
         self._places = settings.max_queue
         self._forming: _Group | None = None
+        self._running: dict[int, asyncio.Task[None]] = {}
+        self._long_encoding = asyncio.Lock()
         self._groups = metrics.GROUPS.labels(model.name)
         self._labelled = metrics.UTTERANCES.labels(model.name, "live")
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running)
 
     def key(self, tenant: str, conversation_id: str) -> str:
         return make_key(self._prefix, tenant, self._model.name, conversation_id)
@@ -81,50 +92,66 @@ class LiveLabeller:
             raise InvalidInputError(problem)
         return Message(self.key(tenant, conversation_id), conversation_id, utterance)
 
-    async def label(self, messages: Sequence[Message]) -> list[Result]:
-        """Append the messages in order, and give each its answer or its error."""
+    def submit(self, messages: Sequence[Message], deliver: Deliver) -> None:
+        """Append the messages in order, and pass the answer or error of each to `deliver`."""
         if self._places <= 0:
-            return [OverloadedError("Too many utterances are waiting.")] * len(messages)
-        self.last_used = monotonic()
-        lengths = [len(message.utterance.text) for message in messages]
-        places = len(lengths) + sum(lengths) // _CHARACTERS_PER_PLACE
+            return deliver([OverloadedError("Too many utterances are waiting.")] * len(messages))
+        longest = total = 0
+        for message in messages:
+            length = len(message.utterance.text)
+            longest, total = max(longest, length), total + length
+        if longest > _LONG_TEXT or total > _LONG_TOGETHER:
+            group = self._start_group(self._label_long)
+        elif self._forming and len(self._forming.messages) < _GROUP_SIZE:
+            group = self._forming
+        else:
+            group = self._forming = self._start_group(self._label_short)
+        places = len(messages) + total // _CHARACTERS_PER_PLACE
         self._places -= places
-        try:
-            if max(lengths) > _LONG_TEXT or sum(lengths) > _LONG_TOGETHER:
-                return await self._label_long(messages)
-            return await self._label_in_group(messages)
-        finally:
-            self._places += places
+        group.places += places
+        group.messages += messages
+        group.senders.append((len(messages), deliver))
+        return None
 
-    async def _label_long(self, messages: Sequence[Message]) -> list[Result]:
-        entries = await asyncio.to_thread(self._encode, messages)
+    async def label(self, messages: Sequence[Message]) -> list[Result]:
+        """`submit`, for a coroutine."""
+        results: asyncio.Queue[list[Result]] = asyncio.Queue()
+        self.submit(messages, results.put_nowait)
+        return await results.get()
+
+    def _start_group(self, label: Callable[[list[Message]], Awaitable[list[Result]]]) -> _Group:
+        """A group has its own task, so that no client's fate can interrupt it."""
+        group = _Group()
+        self._running[id(group)] = asyncio.create_task(self._run(group, label))
+        return group
+
+    async def _run(
+        self, group: _Group, label: Callable[[list[Message]], Awaitable[list[Result]]]
+    ) -> None:
+        if self._forming is group:
+            self._forming = None
+        self.last_used = monotonic()
+        try:
+            results = await label(group.messages)
+        except Exception as error:  # noqa: BLE001 - `as_reported` logs it.
+            results = [as_reported(error)] * len(group.messages)
+        self._places += group.places
+        self._running.pop(id(group))
+        start = 0
+        for count, deliver in group.senders:
+            deliver(results[start : start + count])
+            start += count
+
+    async def _label_short(self, messages: list[Message]) -> list[Result]:
+        entries = self._encode(messages)
+        placements = await self._store.append(entries, self._model.history_length)
+        return self._answer(messages, entries, placements)
+
+    async def _label_long(self, messages: list[Message]) -> list[Result]:
+        async with self._long_encoding:  # Or answers would queue for a thread behind all of these.
+            entries = await asyncio.to_thread(self._encode, messages)
         placements = await self._store.append(entries, self._model.history_length)
         return await asyncio.to_thread(self._answer, messages, entries, placements)
-
-    async def _label_in_group(self, messages: Sequence[Message]) -> list[Result]:
-        group = self._forming = self._forming or _Group()
-        start = len(group.messages)
-        group.messages += messages
-        if start:
-            await group.done.wait()
-        else:
-            await self._lead(group)
-        if not group.results:
-            raise TurntagError("The server failed. Its log has the cause.")
-        return group.results[start : start + len(messages)]
-
-    async def _lead(self, group: _Group) -> None:
-        """A client's leaving does not interrupt this: uvicorn lets its request run to the end."""
-        try:
-            await asyncio.sleep(0)  # Requests that have already been read join now.
-            self._forming = None
-            entries = self._encode(group.messages)
-            placements = await self._store.append(entries, self._model.history_length)
-            group.results = self._answer(group.messages, entries, placements)
-        finally:
-            if self._forming is group:
-                self._forming = None
-            group.done.set()
 
     def _encode(self, messages: Sequence[Message]) -> list[Entry]:
         texts, speakers = [], []

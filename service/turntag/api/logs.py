@@ -7,6 +7,18 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from turntag.errors import TurntagError
+
+logger = logging.getLogger(__name__)
+
+
+def as_reported(error: Exception) -> TurntagError:
+    """What a client is told. An error that was not meant is logged, and its words kept back."""
+    if isinstance(error, TurntagError):
+        return error
+    logger.error("A request failed.", exc_info=error)
+    return TurntagError("The server failed. Its log has the cause.")
+
 
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:

@@ -9,8 +9,10 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from time import monotonic, perf_counter, thread_time
 from typing import TypeVar
 
-_LIVE_FOR_S = 1.0  # Traffic counts as live for this long after its last request.
-_SHORTEST_SLICE_S = 0.0003
+from turntag.api.live import LiveLabeller
+
+_LIVE_FOR_S = 1.0  # Slices stay short for this long after a live request.
+_SHORTEST_SLICE_S = 0.0006
 _LONGEST_SLICE_S = 0.005
 _PAUSE_S = 0.001
 _FIRST_WEIGHT = 2000.0
@@ -20,10 +22,10 @@ R = TypeVar("R")
 
 
 class Pacer:
-    """Gives bulk work all of the loop's time, or a quarter of it beside live traffic."""
+    """Gives bulk work the time that live traffic leaves, and at least a quarter of all."""
 
-    def __init__(self, last_live: Callable[[], float]) -> None:
-        self._last_live = last_live
+    def __init__(self, queues: list[LiveLabeller]) -> None:
+        self._queues = queues
         self._turn = asyncio.Lock()
 
     async def map(
@@ -52,10 +54,11 @@ class Pacer:
     async def _wait_for_turn(self) -> float:
         """Let others run, and return how many seconds the next slice may take."""
         async with self._turn:
-            if monotonic() - self._last_live() > _LIVE_FOR_S:
-                await asyncio.sleep(0)
-                return _LONGEST_SLICE_S
-            before = thread_time()
-            await asyncio.sleep(_PAUSE_S)
-            live_s = thread_time() - before
-            return min(max(live_s / 3, _SHORTEST_SLICE_S), _LONGEST_SLICE_S)
+            await asyncio.sleep(0)
+            if any(queue.is_busy for queue in self._queues):
+                before = thread_time()
+                await asyncio.sleep(_PAUSE_S)
+                live_s = thread_time() - before
+                return min(max(live_s / 3, _SHORTEST_SLICE_S), _LONGEST_SLICE_S)
+            quiet_s = monotonic() - max(queue.last_used for queue in self._queues)
+            return _SHORTEST_SLICE_S if quiet_s < _LIVE_FOR_S else _LONGEST_SLICE_S

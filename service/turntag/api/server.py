@@ -16,7 +16,8 @@ from uvicorn.supervisors import Multiprocess
 
 from turntag.api import logs
 from turntag.api.app import create_app
-from turntag.api.protocols import HttpProtocol, WebSocketProtocol
+from turntag.api.direct import HttpProtocol
+from turntag.api.protocols import WebSocketProtocol
 from turntag.api.wire import MAX_MESSAGE_BYTES
 from turntag.errors import SetupError, TurntagError
 from turntag.settings import Settings

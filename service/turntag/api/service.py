@@ -1,14 +1,18 @@
 """What the routes of one worker share, and how a route gets at it."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import unquote
 
 from fastapi import Depends, Query
+from starlette.datastructures import QueryParams
 from starlette.requests import HTTPConnection
 
+from turntag.api.access import Access
 from turntag.api.live import LiveLabeller
 from turntag.api.pacing import Pacer
 from turntag.api.resources import default_threads
@@ -34,6 +38,7 @@ class Service:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.access = Access(settings)
         self.store = open_store(settings)
         self.threads = settings.threads or default_threads(settings.workers)
         self.models: dict[str, Served] = {}
@@ -46,7 +51,7 @@ class Service:
             tagger.label(["Warm up."], split=True)
             self.models[name] = Served(tagger, LiveLabeller(model, self.store, settings))
         self.default = next(iter(self.models.values()))
-        self.pacer = Pacer(lambda: max(served.live.last_used for served in self.models.values()))
+        self.pacer = Pacer([served.live for served in self.models.values()])
 
     def model(self, name: str | None) -> Served:
         """The model of this name, or the default."""
@@ -59,27 +64,36 @@ class Service:
         return self.models[name]
 
 
-def service_of(connection: HTTPConnection) -> Service:
-    service: Service = connection.scope["state"]["service"]
+Connection = Mapping[str, Any]
+"""A request, a WebSocket, or the ASGI scope of one."""
+
+
+def service_of(connection: Connection) -> Service:
+    service: Service = connection["state"]["service"]
     return service
 
 
-def tenant_of(connection: HTTPConnection) -> str:
-    """Whose API key the gate saw. Empty on a server without keys."""
-    tenant: str = connection.scope["state"]["tenant"]
+def tenant_of(connection: Connection) -> str:
+    """Whose API key was seen. Empty on a server without keys."""
+    tenant: str = connection["state"]["tenant"]
     return tenant
 
 
-def model_of(connection: HTTPConnection) -> Served:
+def model_of(connection: Connection) -> Served:
     """The model that `?model=` names, or the default."""
-    name = connection.query_params.get("model") if connection.scope["query_string"] else None
-    return service_of(connection).model(name)
+    query = connection["query_string"]
+    return service_of(connection).model(_model_name(query) if query else None)
 
 
-def conversation_of(connection: HTTPConnection) -> str:
-    """The id in the path. The gate routes on the encoded path, so that an id can hold a slash."""
+@lru_cache(maxsize=32)
+def _model_name(query: bytes) -> str | None:
+    return QueryParams(query).get("model")
+
+
+def conversation_of(connection: Connection) -> str:
+    """The id in the path. Routes match the encoded path, so that an id can hold a slash."""
     try:
-        conversation_id = unquote(connection.scope["path_params"]["id"], errors="strict")
+        conversation_id = unquote(connection["path_params"]["id"], errors="strict")
     except UnicodeDecodeError:
         raise InvalidInputError("The conversation id is not percent-encoded UTF-8.") from None
     if len(conversation_id) > MAX_NAME:

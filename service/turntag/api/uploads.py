@@ -22,7 +22,7 @@ _large: set[IO[bytes]] = set()
 @asynccontextmanager
 async def spooled_body(request: Request, limit: int) -> AsyncIterator[IO[bytes]]:
     """The body as a file, at its start. A worker holds only a few large ones at a time."""
-    declared = declared_size(request)
+    declared = declared_size(request.scope)
     with SpooledTemporaryFile(MEGABYTE) as file:
         try:
             _admit(file, declared, limit)

@@ -4,9 +4,11 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import Scope
 
+from turntag.api import metrics
 from turntag.errors import InvalidInputError, TooLargeError, TurntagError, UnauthorizedError
 from turntag.text import MAX_CHARACTERS
 
@@ -98,20 +100,17 @@ def decode(decoder: msgspec.json.Decoder[T], data: Any, root: str = "$") -> T:
 
 async def read_body(request: Request, limit: int) -> bytes:
     """The whole body of a small request. A larger one is refused before it is held."""
-    check_size(declared_size(request), limit)
+    check_size(declared_size(request.scope), limit)
     body = bytearray()
-    while True:
-        message = await request.receive()
-        if message["type"] == "http.disconnect":
-            raise ClientDisconnect
-        body += message.get("body", b"")
-        check_size(len(body), limit)
-        if not message.get("more_body"):
-            return bytes(body)
+    async for chunk in request.stream():
+        check_size(len(body) + len(chunk), limit)
+        body += chunk
+    return bytes(body)
 
 
-def declared_size(request: Request) -> int:
-    for name, value in request.scope["headers"]:
+def declared_size(scope: Scope) -> int:
+    """The request's `Content-Length`, or zero."""
+    for name, value in scope["headers"]:
         if name == b"content-length":
             return int(value)
     return 0
@@ -127,6 +126,7 @@ def json_response(reply: Struct) -> Response:
 
 
 def error_response(error: TurntagError) -> Response:
+    metrics.ERRORS.labels(error.code).inc()
     headers = {}
     if error.status == 503:
         headers["Retry-After"] = "1"

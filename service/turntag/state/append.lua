@@ -1,12 +1,12 @@
--- Appends messages to one conversation, atomically. memory.py does the same in Python.
+-- Appends messages to conversations, each atomically. memory.py does the same in Python.
 --
--- KEYS[1]  the conversation. docs/state.md describes its value.
--- ARGV     the time to live and the history length, then five values for each message:
---          commit (1 or 0), expected index (or ''), receipt (or ''), its number of turns,
---          and its last turns, as many as a history holds, end to end.
+-- KEYS  the conversations. docs/state.md describes their values.
+-- ARGV  the time to live and the history length. Then, for each key, its number of messages and
+--       five values for each: commit (1 or 0), expected index (or ''), receipt (or ''), its number
+--       of turns, and its last turns, as many as a history holds, end to end.
 --
--- Returns {outcome, index, history} for each message. With no ARGV, it returns the next index
--- and the seconds left to live.
+-- Returns for each key an error, or {outcome, index, history} for each of its messages. For a key
+-- with no messages it returns the next index and the seconds left to live.
 
 local FORMAT = 1
 local REMEMBERED_IDS, REPLAYABLE_MESSAGES = 256, 8
@@ -14,22 +14,19 @@ local PLACED, REPLAYED, DUPLICATE, MISMATCH = 0, 1, 2, 3
 local ID_SIZE, INDEX = 8, '<I6'
 local IDS_SIZE = REMEMBERED_IDS * (ID_SIZE + 6)
 
-local format, next_index, messages, ids, recent, turns
-local stored = redis.call('GET', KEYS[1])
-if stored then
-  format, next_index, messages, ids, recent, turns = cmsgpack.unpack(stored)
-  if format ~= FORMAT then
-    return redis.error_reply('ERR the key does not hold a conversation of format ' .. FORMAT)
-  end
-else
-  next_index, messages, ids, recent, turns = 0, 0, '', {}, {}
-end
-if #ARGV == 0 then
-  return stored and {next_index, redis.call('TTL', KEYS[1])}
-end
+local ttl, history_length = ARGV[1], tonumber(ARGV[2])
+local next_index, messages, ids, recent, turns -- The conversation at hand.
 
-local history_length = tonumber(ARGV[2])
-local messages_before = messages
+local function load(key)
+  local stored = redis.call('GET', key)
+  local format = FORMAT
+  if stored then
+    format, next_index, messages, ids, recent, turns = cmsgpack.unpack(stored)
+  else
+    next_index, messages, ids, recent, turns = 0, 0, '', {}, {}
+  end
+  if format ~= FORMAT then error('ERR the key holds no conversation of format ' .. FORMAT, 0) end
+end
 
 local function history(index)
   local found = {}
@@ -48,10 +45,10 @@ local function place(commit, expected, receipt, count, last_turns)
     end
     return {DUPLICATE, (struct.unpack(INDEX, ids, seen + ID_SIZE)), {}}
   end
-  if expected and expected ~= next_index then return {MISMATCH, next_index, {}} end
+  if expected ~= '' and tonumber(expected) ~= next_index then return {MISMATCH, next_index, {}} end
 
   local placement = {PLACED, next_index, history(next_index)}
-  if not commit then return placement end
+  if commit == '0' then return placement end
 
   messages = messages + 1
   if id then
@@ -68,21 +65,31 @@ local function place(commit, expected, receipt, count, last_turns)
   return placement
 end
 
-local placements = {}
-for at = 3, #ARGV, 5 do
-  placements[#placements + 1] =
-    place(ARGV[at] == '1', tonumber(ARGV[at + 1]), ARGV[at + 2], tonumber(ARGV[at + 3]), ARGV[at + 4])
-end
-
-if messages > messages_before then
-  -- Keep the history of the next message, and of each that can be replayed.
-  local kept = {}
+-- The only write, so a failure leaves the conversation as it was.
+local function save(key)
+  local kept = {} -- The history of each message that can be replayed, and of the next.
   for at = 1, #recent + 1 do
     local index = recent[at] and recent[at][2] or next_index
     for before = index - history_length, index - 1 do kept[before] = turns[before] end
   end
-  -- The only write, so a failure leaves the conversation as it was.
-  local value = cmsgpack.pack(FORMAT, next_index, messages, ids, recent, kept)
-  redis.call('SET', KEYS[1], value, 'EX', ARGV[1])
+  redis.call('SET', key, cmsgpack.pack(FORMAT, next_index, messages, ids, recent, kept), 'EX', ttl)
 end
-return placements
+
+local function append(key, first, last)
+  load(key)
+  if first > last then return messages > 0 and {next_index, redis.call('TTL', key)} end
+  local placements, messages_before = {}, messages
+  for at = first, last, 5 do placements[#placements + 1] = place(unpack(ARGV, at, at + 4)) end
+  if messages > messages_before then save(key) end
+  return placements
+end
+
+local replies, at = {}, 3
+for number, key in ipairs(KEYS) do
+  local last = at + 5 * ARGV[at]
+  local worked, reply = pcall(append, key, at + 1, last) -- One key fails alone.
+  replies[number] = reply
+  if not worked and type(reply) == 'string' then replies[number] = {err = reply} end
+  at = last + 1
+end
+return replies

@@ -6,10 +6,8 @@ sent again only when a node answers that another owns the key.
 """
 
 import asyncio
-import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from time import monotonic
 from typing import Any
 
 from hiredis import pack_command
@@ -24,10 +22,7 @@ Command = tuple[Any, ...]
 
 _CONNECTIONS_PER_NODE = 16
 _MAX_REDIRECTS = 3
-_LOG_INTERVAL_S = 5.0
 _REDIRECTS = (exceptions.MovedError, exceptions.AskError)
-
-logger = logging.getLogger(__name__)
 
 
 class _Node:
@@ -56,6 +51,10 @@ class _Node:
         except exceptions.RedisError as error:
             return [error] * len(commands)
 
+    def reconnect(self) -> None:
+        for connection in self._connections:
+            connection.mark_for_reconnect()  # type: ignore[no-untyped-call]
+
     async def aclose(self) -> None:
         for connection in self._connections:
             await connection.disconnect(nowait=True)
@@ -66,19 +65,15 @@ async def _exchange(connection: AbstractConnection, commands: Sequence[Command])
         stale = connection.is_connected and await connection.can_read()
     except exceptions.ConnectionError:  # Redis closed it while it was idle.
         stale = True
-    if stale:
+    if stale or connection.should_reconnect():  # type: ignore[no-untyped-call]
         await connection.disconnect(nowait=True)
     await connection.send_packed_command(b"".join(map(pack_command, commands)), check_health=False)
     replies: list[Any] = []
-    demoted = False
     for _ in commands:
         try:
             replies.append(await connection.read_response())
         except exceptions.ResponseError as error:
             replies.append(error)
-            demoted |= isinstance(error, exceptions.ReadOnlyError)
-    if demoted:  # The host name may lead to the new primary by now.
-        await connection.disconnect(nowait=True)
     return replies
 
 
@@ -99,12 +94,23 @@ class Nodes:
         self._timeout_s = timeout_s
         self._members: dict[tuple[str, int], _Node] = {}
         self._owners: list[_Node] = []  # By slot. Empty unless this is a cluster.
+        self._is_alone: bool | None = None  # Unknown until Redis has answered a survey.
         self._survey: asyncio.Task[None] | None = None
-        self._next_log = 0.0
 
     def deadline(self) -> float:
         """When an operation that starts now has to be over."""
         return asyncio.get_running_loop().time() + self._timeout_s
+
+    def share_out(self, keys: list[str]) -> list[list[str]]:
+        """Which keys can be in one command: all, if Redis is known not to be a cluster."""
+        if self._is_alone is None:
+            self._start_survey()
+        return [keys] if self._is_alone else [[key] for key in keys]
+
+    def reconnect(self) -> None:
+        """Use only new connections from now on."""
+        for node in (self._first, *self._members.values()):
+            node.reconnect()
 
     async def run(self, commands: Mapping[str, Command], deadline: float) -> dict[str, Any]:
         """Send each key's command. Its reply, or a `RedisError`, comes back under the key."""
@@ -121,7 +127,7 @@ class Nodes:
     async def ping(self) -> dict[str, Any]:
         """The reply of every node that owns keys. The first call also finds those nodes."""
         deadline = self.deadline()
-        if self._survey is None:
+        if self._is_alone is None:
             await asyncio.wait([self._start_survey()])
         nodes = set(self._owners) or {self._first}
         runs = [self._run_on(node, {"": ("PING",)}, deadline) for node in nodes]
@@ -145,7 +151,7 @@ class Nodes:
         return replies
 
     async def _recover(self, reply: Any, node: _Node, command: Command, deadline: float) -> Any:
-        """Follow a redirection. Any other error stands, and is logged."""
+        """Follow a redirection. Any other error stands."""
         if isinstance(reply, exceptions.NoScriptError):
             return reply
         self._start_survey()
@@ -154,9 +160,6 @@ class Nodes:
                 break
             node = self._member(reply.host or node.host, reply.port)
             _, reply = await node.exchange([("ASKING",), command], deadline)
-        if isinstance(reply, exceptions.RedisError) and monotonic() >= self._next_log:
-            self._next_log = monotonic() + _LOG_INTERVAL_S
-            logger.warning("Redis failed.", {"cause": f"{type(reply).__name__}: {reply}"})
         return reply
 
     def _start_survey(self) -> asyncio.Task[None]:
@@ -168,6 +171,8 @@ class Nodes:
         """Ask the first node that answers who owns each slot. A lone Redis refuses to say."""
         for node in [self._first, *self._members.values()]:
             [ranges] = await node.exchange([("CLUSTER", "SLOTS")], self.deadline())
+            if isinstance(ranges, list | exceptions.ResponseError):
+                self._is_alone = "cluster support disabled" in str(ranges)
             if isinstance(ranges, list) and ranges:
                 owners = [node] * REDIS_CLUSTER_HASH_SLOTS
                 for first, last, *holders in ranges:
