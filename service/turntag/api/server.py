@@ -17,8 +17,8 @@ from uvicorn.supervisors import Multiprocess
 from turntag.api import logs
 from turntag.api.app import create_app
 from turntag.api.direct import HttpProtocol
-from turntag.api.protocols import WebSocketProtocol
 from turntag.api.wire import MAX_MESSAGE_BYTES
+from turntag.api.ws_protocol import WebSocketProtocol
 from turntag.errors import SetupError, TurntagError
 from turntag.settings import Settings
 

@@ -16,10 +16,10 @@ from msgspec.json import Decoder
 from turntag.api import metrics
 from turntag.api.access import SUBPROTOCOL
 from turntag.api.live import Message
-from turntag.api.protocols import BACKLOG
 from turntag.api.service import conversation_of, model_of, tenant_of
 from turntag.api.wire import Frame, Utterance, decode, encode
-from turntag.errors import InvalidInputError, TurntagError, UnavailableError
+from turntag.api.ws_protocol import BACKLOG
+from turntag.errors import InvalidInputError, TurntagError
 from turntag.runtime import as_name
 
 _FRAMES_PER_GROUP = 128
@@ -87,19 +87,18 @@ class _Stream:
         if len(messages) < len(frames):
             await asyncio.sleep(0)  # A flood of bad frames must let others run too.
         answers = iter(await self._live.label(messages) if messages else [])
-        outage = None
+        outage: TurntagError | None = None
         for frame, message in zip(frames, parsed, strict=True):
             result = next(answers) if isinstance(message, Message) else message
-            if isinstance(result, UnavailableError):
-                outage = result
             if isinstance(result, TurntagError):
+                outage = result if result.status >= 500 else outage
                 await self._send(self._report(result, frame))
             else:
                 await self._send(result)
         if outage:
             await self._refuse_the_rest(outage)
 
-    async def _refuse_the_rest(self, outage: UnavailableError) -> None:
+    async def _refuse_the_rest(self, outage: TurntagError) -> None:
         """To store a later frame would leave a hole in its conversation's history."""
         for _ in range(_LAST_GROUPS):
             if not self._backlog():
