@@ -7,10 +7,10 @@ labels.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Literal
+from typing import Any, Literal
 
 # ONNX Runtime would report its use to Microsoft. It reads this as it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -56,11 +56,12 @@ class Model:
         self._missing = bytes(self.turn_size)
         self.empty_history = self._missing * self.history_length
         self._tokenize = Tokenizer(bundle.files[TOKENIZER].decode())
-        self._encoder = _open_session(bundle.files[ENCODER], device, threads)
-        self._head = _open_session(bundle.files[HEAD], device, threads)
-        self.provider: str = self._encoder.get_providers()[0]
-        vectors = next(one.shape for one in self._head.get_inputs() if one.name == "vectors")
-        sizes = [*vectors[1:], self._head.get_outputs()[0].shape[1]]
+        encoder = _open_session(bundle.files[ENCODER], device, threads)
+        head = _open_session(bundle.files[HEAD], device, threads)
+        self._encoder, self._head = _as_function(encoder), _as_function(head)
+        self.provider: str = encoder.get_providers()[0]
+        vectors = next(one.shape for one in head.get_inputs() if one.name == "vectors")
+        sizes = [*vectors[1:], head.get_outputs()[0].shape[1]]
         if sizes != [self.history_length + 1, self.manifest.vector_size, len(self.acts)]:
             raise BundleError(
                 f"The {MANIFEST} of {self.name} does not fit its graphs, which have a window of "
@@ -71,7 +72,7 @@ class Model:
         """One turn for each text."""
         turns = [self.fingerprint + speaker_hash(speaker) for speaker in speakers]
         for positions, tokens in pad_by_length(self._tokenize(texts), _TOKENS_PER_CALL):
-            vectors = self._encoder.run(None, {"tokens": tokens})[0].tobytes()
+            vectors = self._encoder(tokens=tokens).tobytes()
             size = len(vectors) // len(positions)
             for at, start in zip(positions, range(0, len(vectors), size), strict=True):
                 turns[at] += vectors[start : start + size]
@@ -95,8 +96,7 @@ class Model:
         for start in range(0, len(windows), _WINDOWS_PER_CALL):
             part = windows[start : start + _WINDOWS_PER_CALL]
             turns = np.ndarray((len(part), self.history_length + 1), self._turn, b"".join(part))
-            inputs = {"vectors": turns["vector"], "speakers": turns["speaker"]}
-            parts.append(self._head.run(None, inputs)[0])
+            parts.append(self._head(vectors=turns["vector"], speakers=turns["speaker"]))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def rank(
@@ -133,6 +133,15 @@ def speaker_hash(speaker: Speaker) -> bytes:
     return blake2b(as_name(speaker).encode(errors="surrogatepass"), digest_size=8).digest()
 
 
+def _as_function(session: onnxruntime.InferenceSession) -> Callable[..., NDArray[Any]]:
+    """From a graph's inputs to its one output.
+
+    `session.run` spends an eighth of a small call on checks that the native session makes again.
+    """
+    run, outputs = session._sess.run, [session.get_outputs()[0].name]
+    return lambda **inputs: run(outputs, inputs, None)[0]
+
+
 def _open_session(graph: bytes, device: Device, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -145,7 +154,6 @@ def _open_session(graph: bytes, device: Device, threads: int) -> onnxruntime.Inf
         # TF32 would move probabilities by more than the 1e-3 that interfaces may differ.
         session = onnxruntime.InferenceSession(graph, options, [(_CUDA, {"use_tf32": "0"})])
         if _CUDA in session.get_providers():  # ONNX Runtime falls back to the CPU silently.
-            session.disable_fallback()
             return session
     raise SetupError(
         "ONNX Runtime's CUDA provider is not active. Check `nvidia-smi`, then run "

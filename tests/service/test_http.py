@@ -3,11 +3,12 @@
 import json
 import re
 import socket
+import sys
 
 import pytest
 
 from tests.service.checks import assert_same, dialog, metric
-from tests.support.servers import PATIENCE_S
+from tests.support.servers import PATIENCE_S, Server
 
 ROUTE = "/conversations/{id}/utterances"
 
@@ -27,8 +28,8 @@ def exchange(server, *parts):
     with socket.create_connection(("127.0.0.1", server.port), PATIENCE_S) as client:
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         for part in parts:
+            server.http.get("/healthz")  # By its answer, the server has read the part before.
             client.sendall(part)
-            server.http.get("/healthz")  # By its answer, the server has read that part.
         with client.makefile("rb") as replies:
             return list(map(json.loads, re.findall(rb"\r\n\r\n({.*?})(?=HTTP|$)", replies.read())))
 
@@ -52,6 +53,15 @@ def test_pipelined_requests_are_answered_in_order(api, tagger, conversation_id):
     replies = exchange(api, b"".join(wire))
     assert [replies.pop(at)["code"] for at in (3, 0)] == ["invalid_input"] * 2
     assert_same(replies, tagger.label(said, top_k=3))
+
+
+def test_an_idle_connection_is_closed(main_bundle):
+    server = Server(model=main_bundle)
+    hurried = "from turntag import cli; from turntag.api import server; server._KEEP_ALIVE_S = 1"
+    server.command[:1] = [sys.executable, "-c", f"{hurried}; cli.main()"]
+    with server:
+        replies = exchange(server, request("1", {"text": "ok"}))
+    assert [reply["index"] for reply in replies] == [0]
 
 
 def test_http_1_0_gets_its_answer_and_an_end(memory_api, conversation_id):

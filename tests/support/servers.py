@@ -56,7 +56,7 @@ class Process:
     """A server that runs inside `with`, and can be killed and started again on the same port."""
 
     def __init__(self, command, env=None):
-        self._command = list(map(str, command))
+        self.command = list(map(str, command))
         self._env = env
 
     def __enter__(self):
@@ -79,14 +79,14 @@ class Process:
 
     def start(self):
         self.process = subprocess.Popen(
-            self._command, env=self._env, stdout=self._log, stderr=self._log, process_group=0
+            self.command, env=self._env, stdout=self._log, stderr=self._log, process_group=0
         )
 
         def ready():
-            assert self.process.poll() is None, f"{self._command[0]} exited:\n{self.log}"
+            assert self.process.poll() is None, f"{self.command[0]} exited:\n{self.log}"
             return self.answers()
 
-        wait_until(ready, self._command[0])
+        wait_until(ready, self.command[0])
 
     def answers(self):
         raise NotImplementedError

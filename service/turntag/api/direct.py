@@ -6,7 +6,7 @@ too large, pipelined, upgrading, or waiting for `100 Continue`.
 """
 
 import re
-from asyncio import Event
+from asyncio import Event, TimerHandle
 from time import perf_counter
 from typing import Any, cast
 
@@ -43,6 +43,7 @@ class HttpProtocol(HttpToolsProtocol):
 
     _reading: _Exchange | None = None
     _answering: _Exchange
+    _idle_timer: TimerHandle | None = None
     _head_bytes = 0
     _in_head = False
 
@@ -110,5 +111,23 @@ class HttpProtocol(HttpToolsProtocol):
             self.transport.write(b"".join((STATUS_LINE[status], headers, end, body)))
             if not exchange.keep_alive:
                 self.transport.close()
-        self.on_response_complete()
+        if self.pipeline:
+            self.on_response_complete()  # This starts the request that waits.
+        elif not self._idle_timer:
+            self._idle_timer = self.loop.call_later(self.timeout_keep_alive, self._close_if_idle)
         record(exchange.scope, UTTERANCES, status, exchange.started)
+
+    def _close_if_idle(self) -> None:
+        """One timer outlasts many requests, where uvicorn would set and cancel one for each."""
+        self._idle_timer = None
+        last = self._answering
+        if last.response_complete and last.scope is self.scope:  # No request has begun since.
+            if (left_s := last.started + self.timeout_keep_alive - perf_counter()) > 0:
+                self._idle_timer = self.loop.call_later(left_s, self._close_if_idle)
+            else:
+                self.transport.close()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        super().connection_lost(exc)
