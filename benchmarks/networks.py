@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnx
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from benchmarks.workload import Utterance
-from turntag.bundle import DEFAULT_MODEL, ENCODER, HEAD, TOKENIZER, Bundle
+from turntag.bundle import DEFAULT_MODEL, TOKENIZER, Bundle
 from turntag.text import PADDING, Tokenizer, Tokens
 from turntag_training.batches import Examples
 from turntag_training.corpora.corpus import Corpus, Dialog
@@ -21,7 +20,7 @@ from turntag_training.learn import Run
 from turntag_training.network import Network
 from turntag_training.recipe import Recipe
 from turntag_training.train import make_bundle, write_bundle
-from turntag_training.vectors import WORD_TABLE
+from turntag_training.weights import WORD_TABLE, bundle_weights
 
 PYTORCH_BATCH = 64
 
@@ -58,11 +57,7 @@ class OrdinaryModel:
 
     def __init__(self) -> None:
         bundle = Bundle.open(DEFAULT_MODEL)
-        weights = {
-            weight.name: torch.tensor(onnx.numpy_helper.to_array(weight)).float()
-            for graph in (ENCODER, HEAD)
-            for weight in onnx.load_from_string(bundle.files[graph]).graph.initializer
-        }
+        weights = {name: torch.tensor(array) for name, array in bundle_weights(bundle).items()}
         self._acts = [label.name for label in bundle.manifest.labels]
         self._tokenizer = bundle.files[TOKENIZER].decode()
         self._tokenize = Tokenizer(self._tokenizer)

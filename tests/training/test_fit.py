@@ -111,4 +111,4 @@ def test_mistyping_never_turns_a_short_word_into_another():
     random = Random(0)
     typed = {mistype("no", random) for _ in range(200)}
     assert len(typed) > 3
-    assert all(text.startswith("no") for text in typed)
+    assert all("no" in text for text in typed)

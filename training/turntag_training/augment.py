@@ -1,11 +1,14 @@
 """Changes that leave an utterance's act alone, so that a model learns not to lean on them."""
 
 import re
+import string
 import unicodedata
 from random import Random
 
 _WORD_JOINERS = "'\u2019"
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
+_OPENERS = "um uh er erm oh well so and but now hmm lol haha".split()  # noqa: SIM905
+_ASIDES = "lol haha lmao hehe :) :D ;) :P then though".split()  # noqa: SIM905
 _LAST_MARK = re.compile(r"\s*[.?!]+$")
 
 
@@ -38,7 +41,34 @@ def without_punctuation(text: str, style: _Marks = _ALL_BUT_APOSTROPHES) -> str:
 
 
 def mistype(text: str, random: Random) -> str:
-    """One slip or habit of typing."""
+    """One slip of typing, or one word more that does nothing."""
+    return _slip(text, random) if random.random() < 0.6 else _add_aside(text, random)
+
+
+def _add_aside(text: str, random: Random) -> str:
+    match random.randrange(4):
+        case 0:
+            return f"{random.choice(_OPENERS)}{random.choice(['', ','])} {text}"
+        case 1:
+            return f"{text} {random.choice(_ASIDES)}"
+        case 2:
+            return f"{_nickname(random)}{random.choice(['', ',', ':', '...'])} {text}"
+        case _:
+            words = _LAST_MARK.sub("", text)
+            return f"{words} {_nickname(random)}{text[len(words) :]}"
+
+
+def _nickname(random: Random) -> str:
+    """Runs of letters and of digits, as in a handle or an anonymised name."""
+    runs = [
+        "".join(random.choices(random.choice([string.ascii_lowercase, string.digits]), k=length))
+        + random.choice(["", "", "", "_", "-"])
+        for length in random.choices(range(1, 5), k=random.randint(1, 5))
+    ]
+    return "".join(runs) + random.choice(["x", "user", "guest", "man", "girl", "99", "7"])
+
+
+def _slip(text: str, random: Random) -> str:
     at = random.randrange(len(text))
     before, char, after = text[:at], text[at], text[at + 1 :]
     match random.randrange(9):

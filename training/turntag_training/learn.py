@@ -9,6 +9,7 @@ from platformdirs import user_cache_path
 from rich.progress import Progress
 from torch import Tensor
 
+from turntag.bundle import Bundle
 from turntag.errors import SetupError
 from turntag.text import Tokenizer
 from turntag_training.batches import Examples
@@ -16,8 +17,9 @@ from turntag_training.corpora.corpus import Corpus, Dialog
 from turntag_training.fit import Fit, negative_log_likelihood, save_whole
 from turntag_training.network import Network
 from turntag_training.recipe import Recipe, load_recipe
-from turntag_training.vectors import WORD_TABLE, encoder_weights, source_bundle, source_version
+from turntag_training.vectors import source_bundle, source_version
 from turntag_training.vocabulary import build_vocabulary, tokenizer_definition
+from turntag_training.weights import WORD_TABLE, bundle_weights
 
 _TEMPERATURES = torch.logspace(-0.5, 0.7, 121)
 
@@ -63,7 +65,7 @@ class Run:
         tokens, word_vectors = build_vocabulary(texts, words)
         network = Network(self.recipe, word_vectors, len(self.corpus.labels))
         if bundle:
-            _adopt_encoder(network, encoder_weights(bundle))
+            _adopt(network, bundle)
         return Trained(network, tokenizer_definition(tokens))
 
     def examples(self, dialogs: list[Dialog], trained: Trained) -> Examples:
@@ -99,14 +101,14 @@ class Run:
         return probabilities
 
 
-def _adopt_encoder(network: Network, weights: dict[str, Tensor]) -> None:
-    """Start from a bundle's encoder, if it is built like this one."""
-    own = network.state_dict()
-    del weights[WORD_TABLE]
-    shared = {name: weights[name] for name in own.keys() & weights.keys()}
-    needed = {name for name in own if name.startswith("encoder.")} - {WORD_TABLE}
-    if needed <= shared.keys() and all(own[n].shape == shared[n].shape for n in shared):
-        network.load_state_dict(shared, strict=False)
+def _adopt(network: Network, bundle: Bundle) -> None:
+    """Start from a bundle's layers, bottom up, for as long as they are built like ours."""
+    theirs, ours = bundle_weights(bundle), network.state_dict()
+    for layer in ("encoder.", "projection.", "head.w."):
+        names = [name for name in ours if name.startswith(layer) and name != WORD_TABLE]
+        if any(name not in theirs or theirs[name].shape != ours[name].shape for name in names):
+            return
+        network.load_state_dict({name: torch.tensor(theirs[name]) for name in names}, strict=False)
 
 
 @torch.no_grad()

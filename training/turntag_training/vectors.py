@@ -4,22 +4,19 @@ import json
 from collections.abc import Container
 from pathlib import Path
 
-import numpy as np
-import onnx
 import torch
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 from safetensors import safe_open
 from torch import Tensor
 
-from turntag.bundle import ENCODER, TOKENIZER, Bundle, shipped_models
+from turntag.bundle import TOKENIZER, Bundle, shipped_models
 from turntag.errors import InvalidInputError
 from turntag.text import Tokenizer
+from turntag_training.weights import WORD_TABLE, bundle_weights
 
 Vectors = dict[str, Tensor]
 """By token, the commonest first. A token that goes on with a word starts with `##`."""
-
-WORD_TABLE = "encoder.words.weight"
 
 _TABLE_ENDINGS = ("word_embeddings.weight", "embed_tokens.weight", "wte.weight", "shared.weight")
 _WORD_STARTS = ("\N{LATIN CAPITAL LETTER G WITH DOT ABOVE}", "\N{LOWER ONE EIGHTH BLOCK}")
@@ -29,7 +26,7 @@ def read_vectors(source: str, corpus_words: Container[str], common: int) -> Vect
     """Of a text file, only the first `common` words and those of the corpus are kept."""
     if bundle := source_bundle(source):
         tokens = Tokenizer(bundle.files[TOKENIZER].decode()).vocabulary
-        return dict(zip(tokens, encoder_weights(bundle)[WORD_TABLE], strict=True))
+        return dict(zip(tokens, torch.tensor(bundle_weights(bundle)[WORD_TABLE]), strict=True))
     if Path(source).is_file():
         return _read_text(Path(source), corpus_words, common)
     return _read_hub(source)
@@ -47,15 +44,6 @@ def source_version(source: str | None) -> str | None:
     if bundle := source_bundle(source):
         return bundle.version
     return str(Path(source).stat().st_mtime_ns) if source and Path(source).is_file() else None
-
-
-def encoder_weights(bundle: Bundle) -> dict[str, Tensor]:
-    """The parameters in a bundle's encoder graph, under their torch names."""
-    graph = onnx.load_from_string(bundle.files[ENCODER]).graph
-    return {
-        weight.name: torch.from_numpy(onnx.numpy_helper.to_array(weight).astype(np.float32))
-        for weight in graph.initializer
-    }
 
 
 def _read_text(path: Path, corpus_words: Container[str], common: int) -> Vectors:
