@@ -104,15 +104,18 @@ class Model:
     ) -> tuple[list[str], list[float], list[Sequence[Alternative]]]:
         """Each row's act, its confidence and its `top_k - 1` alternatives."""
         names, chance = self.acts, probabilities.item
-        best = probabilities.argmax(1).tolist()
-        confidences = [_round(chance(row, act)) for row, act in enumerate(best)]
-        alternatives: list[Sequence[Alternative]] = [()] * len(best)
-        if top_k > 1:
-            others = (-probabilities).argsort(kind="stable")[:, 1:top_k].tolist()
+        alternatives: list[Sequence[Alternative]]
+        if top_k == 1:
+            best = probabilities.argmax(1).tolist()
+            alternatives = [()] * len(best)
+        else:
+            orders = (-probabilities).argsort(kind="stable").tolist()
+            best = [order[0] for order in orders]
             alternatives = [
-                [Alternative(names[act], _round(chance(row, act))) for act in acts]
-                for row, acts in enumerate(others)
+                [Alternative(names[act], _round(chance(row, act))) for act in order[1:top_k]]
+                for row, order in enumerate(orders)
             ]
+        confidences = [_round(chance(row, act)) for row, act in enumerate(best)]
         return [names[act] for act in best], confidences, alternatives
 
 

@@ -95,7 +95,8 @@ class LiveLabeller:
     def submit(self, messages: Sequence[Message], deliver: Deliver) -> None:
         """Append the messages in order, and pass the answer or error of each to `deliver`."""
         if self._places <= 0:
-            return deliver([OverloadedError("Too many utterances are waiting.")] * len(messages))
+            deliver([OverloadedError("Too many utterances are waiting.")] * len(messages))
+            return
         longest = total = 0
         for message in messages:
             length = len(message.utterance.text)
@@ -111,7 +112,6 @@ class LiveLabeller:
         group.places += places
         group.messages += messages
         group.senders.append((len(messages), deliver))
-        return None
 
     async def label(self, messages: Sequence[Message]) -> list[Result]:
         """`submit`, for a coroutine."""
@@ -141,6 +141,10 @@ class LiveLabeller:
         for count, deliver in group.senders:
             deliver(results[start : start + count])
             start += count
+        self._groups.inc()
+        self._labelled.inc(
+            sum([len(one.segments) or 1 for one in results if isinstance(one, Reply)])
+        )
 
     async def _label_short(self, messages: list[Message]) -> list[Result]:
         entries = self._encode(messages)
@@ -225,8 +229,6 @@ class LiveLabeller:
             if spans := message.spans:
                 text = message.utterance.text
                 answer.segments = make_segments(text, spans, answer.index, acts, confidences, last)
-        self._groups.inc()
-        self._labelled.inc(len(windows))
         return results
 
 
