@@ -19,7 +19,7 @@ from turntag_training.recipe import load_recipe
 
 ENCODERS = {
     "dcnn": ("dcnn", {}),
-    "one layer": ("dcnn", {"widths": [8], "maps": [5], "k_top": 8}),
+    "one layer": ("dcnn", {"widths": [8], "maps": [5], "k_top": 8, "rows": 6}),
     "three layers": ("dcnn", {"widths": [3, 1, 2], "maps": [2, 3, 2], "k_top": 3}),
     "nbow": ("nbow", {}),
     "max-tdnn": ("max-tdnn", {}),

@@ -46,12 +46,12 @@ def test_a_cnn_filter_shows_the_windows_that_it_scores_highest():
 
 
 def test_a_dcnn_has_a_detector_for_each_row_of_each_first_layer_map():
-    dcnn, trigrams, x, found = inspected("dcnn", widths=[3, 2], maps=[2, 3], k_top=2)
-    c = narrow_convolution(x.permute(2, 0, 1)[:, None], dcnn.layers[0].filters)
+    dcnn, trigrams, x, found = inspected("dcnn", widths=[3, 2], maps=[2, 3], k_top=2, rows=4)
+    c = narrow_convolution(dcnn.reduce(x).permute(2, 0, 1)[:, None], dcnn.layers[0].filters)
     assert found == {
         f"Map {map_}, row {row}": strongest(c[row, map_, :, 0], trigrams)
         for map_ in range(2)
-        for row in range(8)
+        for row in range(4)
     }
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import onnx
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from turntag.bundle import ENCODER, TOKENIZER, Bundle
@@ -42,11 +41,14 @@ def detectors(bundle: Bundle, texts: Sequence[str], top: int) -> Iterator[Detect
         raise InvalidInputError(
             f"{bundle.name} has no filters to show. A cnn, dcnn or max-tdnn encoder has them."
         )
+    words = weights["encoder.words.weight"]
+    if (reduction := weights.get("encoder.reduce.weight")) is not None:
+        words = words @ reduction.T
     tokenize = Tokenizer(bundle.files[TOKENIZER].decode())
     rows, vocabulary = tokenize(texts), tokenize.vocabulary
     for names, filters in banks:
         ngrams = _ngrams(rows, len(filters))
-        best, responses = _strongest(ngrams, weights["encoder.words.weight"], filters, top)
+        best, responses = _strongest(ngrams, words, filters, top)
         for name, found, values in zip(names, ngrams[best], responses.tolist(), strict=True):
             spelt = [_spell(ngram, vocabulary) for ngram in found]
             yield Detector(name, list(zip(spelt, values, strict=True)))
@@ -67,8 +69,8 @@ def _banks(weights: dict[str, Floats]) -> Iterator[_Bank]:
 
 def _ngrams(rows: list[Tokens], n: int) -> Integers:
     """(distinct n-grams, n). A text that is too short for one is padded, as the encoders pad it."""
-    windows = [sliding_window_view([*row, *[PADDING] * (n - len(row))], n) for row in rows]
-    return np.unique(np.concatenate(windows), axis=0)
+    padded = [(*row, *[PADDING] * (n - len(row))) for row in rows]
+    return np.array(list({row[at : at + n] for row in padded for at in range(len(row) - n + 1)}))
 
 
 def _strongest(

@@ -104,7 +104,8 @@ class Fit:
         self._optimizer.step()
         if self._options.average:
             for kept, new in zip(self._kept.parameters(), self.network.parameters(), strict=True):
-                kept.data.lerp_(new.data, 1 - self._options.average)
+                if new.requires_grad:
+                    kept.data.lerp_(new.data, 1 - self._options.average)
 
     def _loss(self, logits: Tensor, rows: Tensor) -> Tensor:
         loss = negative_log_likelihood(logits, self.train.allowed[rows].to(logits.device))

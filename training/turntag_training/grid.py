@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 from statistics import mean
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from rich.progress import Progress
@@ -89,11 +90,12 @@ def draw(panels: Panels, path: Path) -> None:
 
 
 def _draw_panel(axes: Axes, panel: Panel) -> None:
-    means = [[mean(panel[d1, d2]) for d2 in HISTORY_SIZES] for d1 in HISTORY_SIZES]
-    image = axes.imshow(means, cmap="Blues")
+    means = np.array([[mean(panel[d1, d2]) for d2 in HISTORY_SIZES] for d1 in HISTORY_SIZES])
+    axes.imshow(means, cmap="Blues")
+    dark = means > means.min() + 0.6 * np.ptp(means)
     axes.set(xticks=HISTORY_SIZES, yticks=HISTORY_SIZES)
     for (d1, d2), accuracies in panel.items():
-        colour = "white" if image.norm(means[d1][d2]) > 0.6 else "black"
+        colour = "white" if dark[d1, d2] else "black"
         text = describe(accuracies).replace(" (", "\n(")
         axes.text(d2, d1, text, ha="center", va="center", color=colour, size=9)
 

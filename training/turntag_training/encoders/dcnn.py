@@ -32,6 +32,8 @@ class DcnnOptions(Options, frozen=True):
     maps: list[PositiveInt] = Field(default=[6, 14])
     """How many feature maps each layer has."""
     k_top: PositiveInt = 4
+    rows: PositiveInt | None = None
+    """If given, a learnt matrix reduces the word vectors to this size."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -44,10 +46,11 @@ class DcnnOptions(Options, frozen=True):
         return self
 
     def build(self, words: nn.Embedding) -> Encoder:
-        if words.embedding_dim % (multiple := 2 ** len(self.widths)):
+        size, multiple = self.rows or words.embedding_dim, 2 ** len(self.widths)
+        if size % multiple:
             raise InvalidInputError(
                 f"Each layer of a DCNN folds the rows in two, so the word vectors' size must be a "
-                f"multiple of {multiple}, not {words.embedding_dim}. Set words.size in the recipe."
+                f"multiple of {multiple}, not {size}. Set words.size or encoder.rows."
             )
         return Dcnn(words, self)
 
@@ -79,9 +82,13 @@ class Layer(nn.Module):
 
 class Dcnn(Encoder):
     def __init__(self, words: nn.Embedding, options: DcnnOptions) -> None:
-        rows = [words.embedding_dim >> layer for layer in range(len(options.widths) + 1)]
+        size = options.rows or words.embedding_dim
+        rows = [size >> layer for layer in range(len(options.widths) + 1)]
         super().__init__(words, rows[-1] * options.maps[-1] * options.k_top)
         self.k_top = options.k_top
+        self.reduce = (
+            nn.Linear(words.embedding_dim, size, bias=False) if options.rows else nn.Identity()
+        )
         self.layers = nn.ModuleList(
             map(Layer, rows, [1, *options.maps], options.maps, options.widths)
         )
@@ -89,7 +96,7 @@ class Dcnn(Encoder):
     def forward(self, tokens: Tensor) -> Tensor:
         """The form that is exported."""
         s = lengths = (tokens != PADDING).sum(dim=1)
-        x = self.words(tokens).permute(2, 0, 1)[:, None]
+        x = self.reduce(self.words(tokens)).permute(2, 0, 1)[:, None]
         for layer, k in self._schedule(s):
             x, lengths = layer(x, lengths, k), k
         return self._features(x)
@@ -100,7 +107,7 @@ class Dcnn(Encoder):
             return super().encode(rows)
         s, order = torch.tensor(list(map(len, rows))).sort()
         tokens = np.fromiter(chain.from_iterable(rows[at] for at in order.tolist()), np.int64)
-        x, lengths = self.words(torch.from_numpy(tokens)).T[:, None, None], s
+        x, lengths = self.reduce(self.words(torch.from_numpy(tokens))).T[:, None, None], s
         for layer, k in self._schedule(s):
             x, lengths = layer.end_to_end(x, lengths, k), k
         return self._features(x.view(*x.shape[:2], -1, self.k_top))[order.argsort()]
