@@ -112,6 +112,7 @@ def _to_onnx(module: nn.Module, inputs: dict[str, Tensor], output: str) -> bytes
         )
     model = onnx.load_from_string(traced.getvalue())
     _keep_unused_inputs(model.graph, inputs)
+    _drop_lone_concats(model.graph)
     _store_in_fp16(model.graph)
     content: bytes = model.SerializeToString()
     return content
@@ -123,6 +124,14 @@ def _keep_unused_inputs(graph: onnx.GraphProto, inputs: dict[str, Tensor]) -> No
         kind = onnx.helper.np_dtype_to_tensor_dtype(inputs[name].numpy().dtype)
         shape = ["batch", *inputs[name].shape[1:]]
         graph.input.append(onnx.helper.make_tensor_value_info(name, kind, shape))
+
+
+def _drop_lone_concats(graph: onnx.GraphProto) -> None:
+    """ONNX Runtime removes an Identity, but would spend microseconds on joining one tensor."""
+    for node in graph.node:
+        if node.op_type == "Concat" and len(node.input) == 1:
+            node.op_type = "Identity"
+            del node.attribute[:]
 
 
 def _store_in_fp16(graph: onnx.GraphProto) -> None:

@@ -64,5 +64,6 @@ _ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU}
 
 def _relation(speakers: Tensor) -> Tensor:
     """(batch, window, 1): 1 for the current speaker, -1 for another, 0 if either is unknown."""
-    each, current = speakers[:, :, None], speakers[:, -1:, None]
-    return torch.where(each == current, 1.0, -1.0) * (each.bool() & current.bool())
+    each = speakers[:, :, None]
+    current = each[:, -1:]
+    return torch.where(each.bool() & current.bool(), torch.where(each == current, 1.0, -1.0), 0.0)
