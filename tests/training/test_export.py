@@ -40,7 +40,7 @@ def test_a_model_that_diverged_is_refused():
     run = tiny_run()
     model = run.start()
     model.network.head.u.bias.data[0] = torch.nan
-    with pytest.raises(BundleError):
+    with pytest.raises(BundleError, match="diverged"):
         train.make_bundle("diverged", run, model)
 
 

@@ -50,6 +50,8 @@ class _HeadGraph(nn.Module):
 def export_files(network: Network, tokenizer: str) -> dict[str, bytes]:
     """The two graphs and the tokenizer. The network's weights are rounded as the files' are."""
     network.cpu().half().float().eval()
+    if not all(weights.isfinite().all() for weights in network.parameters()):
+        raise BundleError("Training diverged, so no bundle was written. Lower the learning rate.")
     window = (_TRACED_BATCH, network.head.options.window)
     tokens = torch.ones(_TRACED_BATCH, _TRACED_LENGTH, dtype=torch.int64)
     turns = {
