@@ -12,9 +12,9 @@ from typing import TypeVar
 from turntag.api.live import LiveLabeller
 
 _LIVE_FOR_S = 1.0  # Slices stay short for this long after a live request.
-_SHORTEST_SLICE_S = 0.0006
+_SHORTEST_SLICE_S = 0.0004
 _LONGEST_SLICE_S = 0.005
-_PAUSE_S = 0.001
+_PAUSE_S = 0.002  # The loop counts whole milliseconds, so a pause of one can be none.
 _FIRST_WEIGHT = 2000.0
 
 T = TypeVar("T")
@@ -55,10 +55,11 @@ class Pacer:
         """Let others run, and return how many seconds the next slice may take."""
         async with self._turn:
             await asyncio.sleep(0)
-            if any(queue.is_busy for queue in self._queues):
+            quiet_s = monotonic() - max(queue.last_used for queue in self._queues)
+            # A client that has just had its answer may be sending again already.
+            if quiet_s < _PAUSE_S or any(queue.is_busy for queue in self._queues):
                 before = thread_time()
                 await asyncio.sleep(_PAUSE_S)
                 live_s = thread_time() - before
                 return min(max(live_s / 3, _SHORTEST_SLICE_S), _LONGEST_SLICE_S)
-            quiet_s = monotonic() - max(queue.last_used for queue in self._queues)
             return _SHORTEST_SLICE_S if quiet_s < _LIVE_FOR_S else _LONGEST_SLICE_S
