@@ -11,7 +11,7 @@ from turntag.bundle import MANIFEST, Bundle
 from turntag_training.grid import describe
 
 RECIPE = """
-extends = "quick"
+extends = "quick-lstm"
 encoder = {kind = "nbow"}
 words = {size = 8}
 fit = {learning_rate = 0.05, min_steps = 40, batch = 512, patience = 40}
@@ -25,10 +25,9 @@ def grid(archive, turntag, tmp_path):
         sentences = random.choices(["method", "result"], k=6)
         lines.append(json.dumps({"sentences": sentences, "labels": ["other", *sentences[:-1]]}))
     archive("csabstruct", {f"{part}.jsonl": "\n".join(lines) for part in ("train", "dev", "test")})
-    recipe = tmp_path / "recipe.toml"
+    recipe = tmp_path / "nbow.toml"
     recipe.write_text(RECIPE)
-    options = ["--encoder", "nbow", "--out", tmp_path / "grid"]
-    return lambda recipe=recipe: turntag("grid", "csabstruct", "--recipe", recipe, *options)
+    return lambda: turntag("grid", "csabstruct", "--recipe", recipe, "--out", tmp_path / "grid")
 
 
 def test_the_grid_shows_what_history_adds_and_resumes(grid, tmp_path):
@@ -46,7 +45,8 @@ def test_the_grid_shows_what_history_adds_and_resumes(grid, tmp_path):
     assert grid().partition("drawn in")[0] == printed.partition("drawn in")[0]
     assert {path: path.stat().st_mtime_ns for path in finished} == finished
 
-    assert "made by another recipe" in grid("quick")
+    (tmp_path / "nbow.toml").write_text(RECIPE + "dropout = 0.5")
+    assert "made by another recipe" in grid()
 
 
 def test_several_seeds_give_their_mean_and_range():

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
 
-from turntag.bundle import ENCODER, TOKENIZER, Bundle
+from turntag.bundle import TOKENIZER, Bundle
 from turntag.errors import InvalidInputError
 from turntag.text import PADDING, Integers, Tokenizer, Tokens
+from turntag_training.weights import WORD_TABLE, bundle_weights
 
 Floats = NDArray[np.float32]
 
@@ -35,13 +35,12 @@ class _Bank(NamedTuple):
 
 def detectors(bundle: Bundle, texts: Sequence[str], top: int) -> Iterator[Detector]:
     """Each filter, with the `top` distinct n-grams of `texts` that it responds to most."""
-    graph = onnx.load_from_string(bundle.files[ENCODER]).graph
-    weights = {w.name: onnx.numpy_helper.to_array(w).astype(np.float32) for w in graph.initializer}
+    weights = bundle_weights(bundle)
     if not (banks := list(_banks(weights))):
         raise InvalidInputError(
             f"{bundle.name} has no filters to show. A cnn, dcnn or max-tdnn encoder has them."
         )
-    words = weights["encoder.words.weight"]
+    words = weights[WORD_TABLE]
     if (reduction := weights.get("encoder.reduce.weight")) is not None:
         words = words @ reduction.T
     tokenize = Tokenizer(bundle.files[TOKENIZER].decode())

@@ -1,4 +1,4 @@
-"""The experiment of Lee and Dernoncourt's table 3: one recipe at each history size (d1, d2)."""
+"""The experiment of Lee and Dernoncourt's table 3: a recipe at each history size (d1, d2)."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ Panel = Mapping[tuple[int, int], list[float]]
 """For each (d1, d2), the test accuracy with each seed."""
 
 Panels = Mapping[tuple[str, str], Panel]
-"""By corpus and encoder."""
+"""By corpus and recipe."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,7 @@ class Grid:
     """Each run leaves its bundle in `folder`, and a run whose bundle is there is not repeated."""
 
     corpora: Sequence[str]
-    encoders: Sequence[str]
-    recipe: str
+    recipes: Sequence[str]
     seeds: int
     folder: Path
     command: str = ""
@@ -43,24 +42,25 @@ class Grid:
     def run(self, progress: Progress) -> Panels:
         runs = list(self._runs())
         panels: dict[tuple[str, str], dict[tuple[int, int], list[float]]] = {}
-        for corpus, run in progress.track(runs, description="Grid"):
-            encoder, head = run.recipe.encoder.kind, run.recipe.head
-            name = f"{corpus}-{encoder}-{head.d1}-{head.d2}-seed{run.seed}"
+        for corpus, recipe, run in progress.track(runs, description="Grid"):
+            d1, d2 = run.recipe.head.d1, run.recipe.head.d2
+            name = f"{corpus}-{recipe}-{d1}-{d2}-seed{run.seed}"
             accuracy = self._finish(run, self.folder / name, progress).scores["test"]["accuracy"]
-            progress.console.print(f"{name}: {accuracy:.1%} on test data")
-            panel = panels.setdefault((corpus, encoder), defaultdict(list))
-            panel[head.d1, head.d2].append(accuracy)
+            progress.console.print(f"{name}: {accuracy:.1%} on test data", markup=False)
+            panels.setdefault((corpus, recipe), defaultdict(list))[d1, d2].append(accuracy)
         return panels
 
-    def _runs(self) -> Iterator[tuple[str, Run]]:
+    def _runs(self) -> Iterator[tuple[str, str, Run]]:
         """Seed by seed, so that an unfinished grid can be drawn with fewer."""
+        recipes = {Path(recipe).stem: recipe for recipe in self.recipes}
+        if len(recipes) < len(self.recipes):
+            raise InvalidInputError("Each recipe needs a name of its own, to name its bundles.")
         loaded = {name: _with_history(name) for name in self.corpora}
-        encoders = dict.fromkeys(self.encoders)
-        for seed, name, kind, d1, d2 in product(
-            range(self.seeds), loaded, encoders, HISTORY_SIZES, HISTORY_SIZES
+        for seed, corpus, recipe, d1, d2 in product(
+            range(self.seeds), loaded, recipes, HISTORY_SIZES, HISTORY_SIZES
         ):
-            changes = {"encoder": {"kind": kind}, "head": {"d1": d1, "d2": d2}}
-            yield name, Run(loaded[name], load_recipe(self.recipe, changes), seed)
+            chosen = load_recipe(recipes[recipe], {"head": {"d1": d1, "d2": d2}})
+            yield corpus, recipe, Run(loaded[corpus], chosen, seed)
 
     def _finish(self, run: Run, out: Path, progress: Progress) -> Manifest:
         if not (out / MANIFEST).exists():
@@ -78,13 +78,13 @@ def describe(accuracies: list[float]) -> str:
 
 
 def draw(panels: Panels, path: Path) -> None:
-    """A row of heat maps for each corpus, and a column for each encoder."""
+    """A row of heat maps for each corpus, and a column for each recipe."""
     rows, columns = (len(set(names)) for names in zip(*panels, strict=True))
     figure = Figure(figsize=(3.2 * columns, 3.1 * rows), layout="constrained")
     figure.suptitle("Test accuracy, %")
     places = figure.subplots(rows, columns, squeeze=False).flat
-    for axes, ((corpus, encoder), panel) in zip(places, panels.items(), strict=True):
-        axes.set(title=f"{corpus}, {encoder}", xlabel="d2", ylabel="d1")
+    for axes, ((corpus, recipe), panel) in zip(places, panels.items(), strict=True):
+        axes.set(title=f"{corpus}, {recipe}", xlabel="d2", ylabel="d1")
         _draw_panel(axes, panel)
     figure.savefig(path, dpi=110)
 

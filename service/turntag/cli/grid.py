@@ -14,13 +14,14 @@ from turntag.cli.terminal import printable
 def grid(
     corpora: Annotated[list[str], Argument(metavar="CORPUS...", help="Such as swda and mrda.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the bundles and grid.png.")],
-    encoder: Annotated[
-        list[str] | None,
-        Option(metavar="KIND", help="Repeat it for several.", show_default="cnn and lstm"),
-    ] = None,
     recipe: Annotated[
-        str, Option(metavar="NAME_OR_TOML", help="Everything but d1 and d2.")
-    ] = "quick",
+        list[str] | None,
+        Option(
+            metavar="NAME_OR_TOML",
+            help="Everything but d1 and d2. Repeat it for several.",
+            show_default="quick-cnn and quick-lstm",
+        ),
+    ] = None,
     seeds: Annotated[int, Option(metavar="N", min=1, help="How many runs in each cell.")] = 1,
     threads: Annotated[
         int | None, Option(metavar="N", min=1, help="By default, one for each core.")
@@ -40,11 +41,12 @@ def grid(
     if threads:
         torch.set_num_threads(threads)
     command = printable(shlex.join(["turntag", *sys.argv[1:]]))
-    experiment = Grid(corpora, encoder or ["cnn", "lstm"], recipe, seeds, out, command)
+    experiment = Grid(corpora, recipe or ["quick-cnn", "quick-lstm"], seeds, out, command)
     with Progress(console=Console(stderr=True, highlight=False)) as progress:
         panels = experiment.run(progress)
-    for (corpus, kind), panel in panels.items():
-        rows = [[f"{corpus}, {kind}", *(f"d2 = {d2}" for d2 in HISTORY_SIZES)]]
+    for (corpus, name), panel in panels.items():
+        print(printable(f"{corpus}, {name}"))
+        rows = [["", *(f"d2 = {d2}" for d2 in HISTORY_SIZES)]]
         for d1 in HISTORY_SIZES:
             rows.append([f"d1 = {d1}", *(describe(panel[d1, d2]) for d2 in HISTORY_SIZES)])
         print(*("".join(f"{cell:20}" for cell in row).rstrip() for row in rows), "", sep="\n")
