@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -100,11 +101,11 @@ class Scores:
         measures = {
             "utterances": len(self.truth),
             "accuracy": self.accuracy,
-            "macro_f1": np.mean([score.f1 for score in self.classes]),
-            "macro_recall": np.mean([score.recall for score in self.classes]),
+            "macro_f1": fmean([score.f1 for score in self.classes]),
+            "macro_recall": fmean([score.recall for score in self.classes]),
             "calibration_error": self.calibration_error,
         }
-        return {name: round(float(value), 4) for name, value in measures.items()}
+        return {name: round(value, 4) for name, value in measures.items()}
 
 
 def unpunctuated(dialogs: Sequence[Dialog]) -> list[Dialog]:

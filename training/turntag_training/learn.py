@@ -118,4 +118,4 @@ def _calibrate(network: Network, validation: Examples) -> None:
     losses = [negative_log_likelihood(logits / t, validation.allowed) for t in _TEMPERATURES]
     temperature = _TEMPERATURES[torch.stack(losses).argmin()].item()
     for parameter in network.head.u.parameters():
-        parameter /= temperature
+        parameter.div_(temperature)

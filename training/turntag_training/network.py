@@ -15,7 +15,7 @@ _SCORING_BATCH = 512
 class Network(nn.Module):
     def __init__(self, recipe: Recipe, word_vectors: Tensor, classes: int) -> None:
         super().__init__()
-        words = nn.Embedding(*word_vectors.shape, padding_idx=PADDING)
+        words = nn.Embedding(len(word_vectors), word_vectors.shape[1], padding_idx=PADDING)
         words.weight = nn.Parameter(word_vectors, requires_grad=recipe.fit.word_rate > 0)
         self.encoder = recipe.encoder.build(words)
         self.dropout = nn.Dropout(recipe.dropout)

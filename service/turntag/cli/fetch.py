@@ -21,8 +21,8 @@ def fetch(
     from turntag_training.fetch import fetch as download
 
     # A corpus may be made of archives of other names, and errors name the one that is missing.
-    archives = {a.name: (a,) for entry in CORPORA.values() for a in entry.archives}
-    archives |= {name: entry.archives for name, entry in CORPORA.items()}
+    archives = {a.name: [a] for entry in CORPORA.values() for a in entry.archives}
+    archives |= {name: list(entry.archives) for name, entry in CORPORA.items()}
     if corpus not in archives:
         raise InvalidInputError(f"{corpus!r} is not a corpus ({', '.join(CORPORA)}).")
     for archive in archives[corpus]:

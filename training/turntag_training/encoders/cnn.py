@@ -52,7 +52,7 @@ class Cnn(Encoder):
         device = self.words.weight.device
         groups, original_order = padded_groups(rows, device)
         present = [group.flatten() for group in groups]
-        ids = torch.cat([torch.tensor([PADDING], device=device), *present]).unique()
+        ids = torch.unique(torch.cat([torch.tensor([PADDING], device=device), *present]))
         groups = [torch.searchsorted(ids, group) for group in groups]
         e = self.words(ids)
         pooled = [

@@ -97,8 +97,8 @@ class _Layer(nn.Module):
         )
         attended = functional.scaled_dot_product_attention(q, k, v, mask)
         x = self.mix_norm(x + self.mix(attended.transpose(1, 2).flatten(2)))
-        x = self.contract_norm(x + self.contract(functional.gelu(self.expand(x))))
-        return x
+        output: Tensor = self.contract_norm(x + self.contract(functional.gelu(self.expand(x))))
+        return output
 
 
 def _load(module: nn.Module, weights: dict[str, Tensor], prefix: str) -> None:
