@@ -36,7 +36,7 @@ def default_server():
         yield running
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, default_server, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     variables = environment() | {
