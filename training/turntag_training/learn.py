@@ -82,12 +82,17 @@ class Run:
 
     def _teaching(self, progress: Progress) -> Tensor | None:
         """Each teacher has a seed of its own, so naming a recipe twice makes an ensemble."""
-        lessons = []
+        if not self.recipe.teachers:
+            return None
+        train, untaught = self.corpus.train, self.recipe.untaught
+        corpus = replace(self.corpus, train=[d for d in train if d.source not in untaught])
+        taught = torch.tensor([d.source not in untaught for d in train for _ in d.texts])
+        teaching = torch.zeros(len(taught), len(corpus.labels))
         for number, name in enumerate(self.recipe.teachers):
             progress.console.print(f"Teacher {number + 1}: {name}", markup=False)
-            teacher = replace(self, recipe=load_recipe(name), seed=self.seed + number)
-            lessons.append(teacher.lesson(progress))
-        return torch.stack(lessons).mean(dim=0) if lessons else None
+            teacher = Run(corpus, load_recipe(name), self.seed + number, self.device)
+            teaching[taught] += teacher.lesson(progress) / len(self.recipe.teachers)
+        return teaching
 
     def lesson(self, progress: Progress) -> Tensor:
         """This run's probabilities for the training data. They are kept for other students."""
