@@ -20,7 +20,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from turntag.bundle import ENCODER, HEAD, MANIFEST, TOKENIZER, Bundle
-from turntag.errors import BundleError, SetupError
+from turntag.errors import BundleError, InvalidInputError, SetupError
 from turntag.results import Alternative
 from turntag.text import Tokenizer, pad_by_length
 
@@ -152,6 +152,8 @@ def _open_session(graph: bytes, device: Device, threads: int) -> onnxruntime.Inf
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     if device == "cpu":
         return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    if device != "cuda":
+        raise InvalidInputError(f"The device is cpu or cuda, not {device!r}.")
     if _CUDA in onnxruntime.get_available_providers():
         onnxruntime.preload_dlls()
         # TF32 would move probabilities by more than the 1e-3 that interfaces may differ.

@@ -150,6 +150,8 @@ class Conversation:
         top_k: int = 3,
     ) -> Label:
         """Label the next utterance. With `commit=False` the conversation stays as it was."""
+        if not isinstance(text, str):
+            raise InvalidInputError(f"The text must be a string, not {type(text).__name__}.")
         before = self.history, self.next_index
         [label] = self._tagger.advance([self], [text], [speaker], split=split, top_k=top_k)
         if label.reason:

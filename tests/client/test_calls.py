@@ -104,6 +104,7 @@ def test_a_conflict_tells_where_the_conversation_stands(client, conversation_id)
     [
         (lambda client: client.conversation("c").add(" "), "blank"),
         (lambda client: client.conversation("").add("hello"), "id is empty"),
+        (lambda client: client.conversation(None).add("hello"), "id is empty"),
         (lambda client: client.conversation("\ud83d").add("hello"), "UTF-8"),
         (lambda client: client.label("hello"), "list of utterances"),
         (lambda client: client.label([{"content": "hello"}]), "text"),

@@ -28,6 +28,12 @@ def test_text_in_csv_is_no_formula(server):
     assert ",'=1+1," in post(server, "Ann: =1+1\n", output="csv").text
 
 
+def test_a_form_is_not_taken_for_a_transcript(server):
+    reply = server.http.post("/transcripts", files={"file": ("talk.txt", "Ann: Hello\n")})
+    assert reply.status_code == 422
+    assert "--data-binary" in reply.json()["detail"]
+
+
 def test_the_name_is_never_opened(server):
     reply = post(server, "text\nfrom the body\n", name=str(ROOT / "examples" / "support.csv"))
     assert reply.json()["text"] == "from the body"

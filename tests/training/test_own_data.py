@@ -34,6 +34,7 @@ def test_a_few_hundred_rows_and_no_options_make_a_good_model(tmp_path, turntag):
     assert [(label.name, label.tags) for label in labels] == [
         (act, [act]) for act in ("007", "Asks?", "NA", "to do")
     ]
+    assert "starts from chat, whose data has CC BY-SA" in (tmp_path / "mine/README.md").read_text()
     unseen = write(tmp_path / "unseen.csv", relabelled("heldout/support-validation.txt"))
     report = turntag("evaluate", tmp_path / "mine", unseen, "--confusion", tmp_path / "matrix.png")
     assert float(re.search(r"Macro-F1 +([\d.]+)%", report)[1]) > 80

@@ -78,7 +78,7 @@ class Recipe(Options, frozen=True):
     """Recipes that are trained first. Their mean probabilities become the targets."""
     teacher_share: Share = 0.8
     """How much of a target comes from the teachers, and not from the corpus's label."""
-    untaught: list[str] = []
+    untaught: list[str] = Field(default=[])
     """Sources of the corpus that the teachers neither learn from nor label."""
 
 

@@ -25,6 +25,7 @@ from turntag_training.card import model_card
 from turntag_training.evaluate import Scores, unpunctuated
 from turntag_training.export import export_files, verify
 from turntag_training.learn import Run, Trained
+from turntag_training.vectors import source_bundle
 
 
 def train(run: Run, out: Path, progress: Progress, command: str = "") -> Manifest:
@@ -48,7 +49,7 @@ def make_bundle(name: str, run: Run, trained: Trained) -> Bundle:
         files={name: checksum(content) for name, content in files.items()},
         description=run.recipe.description,
         data=run.corpus.credit,
-        licence=run.corpus.licence,
+        licence=_licence(run),
         seed=run.seed,
         recipe=run.recipe.model_dump(mode="json"),
     )
@@ -77,6 +78,15 @@ def write_bundle(bundle: Bundle, out: Path, command: str = "") -> None:
         finally:
             if old.exists() and not out.exists():
                 old.rename(out)
+
+
+def _licence(run: Run) -> str:
+    """A model that starts from a bundle is made of that bundle's data too."""
+    parent = source_bundle(run.recipe.words.vectors)
+    if not (parent and parent.manifest.licence):
+        return run.corpus.licence
+    own = run.corpus.licence or "not stated"
+    return f"{own}. It starts from {parent.name}, whose data has {parent.manifest.licence}"
 
 
 def _with_scores(bundle: Bundle, run: Run) -> Bundle:

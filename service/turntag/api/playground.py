@@ -99,6 +99,8 @@ async def label_transcript(request: Request, options: Annotated[_Options, Query(
 
     The body is the file itself: CSV, TSV, JSON, JSON Lines, WebVTT, SRT or `Speaker: text`.
     """
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise InvalidInputError("Send the file itself as the body, as curl's --data-binary does.")
     tagger = service_of(request).model(options.model).tagger
     async with spooled_body(request, MAX_FILE_BYTES) as file:
         loop = asyncio.get_running_loop()

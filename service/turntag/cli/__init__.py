@@ -29,5 +29,8 @@ for command in (serve, label, models, fetch, train, evaluate, inspect, grid):
 def main() -> None:
     try:
         app()
-    except (TurntagError, OSError) as error:
-        sys.exit(f"Error: {printable(str(error))}")
+    except TurntagError as error:
+        sys.exit(printable(f"Error: {error}"))
+    except OSError as error:
+        cause = f"Cannot use {error.filename}: {error.strerror}." if error.filename else error
+        sys.exit(printable(f"Error: {cause}"))

@@ -131,9 +131,14 @@ def _row(utterance: "Utterance") -> dict[str, Any]:
     return {"text": utterance}
 
 
-def _path(conversation: _Named) -> str:
-    if not conversation.id:
+def as_id(conversation_id: object) -> str:
+    """A missing id is refused, or all callers without one would share a history."""
+    if conversation_id is None or conversation_id == "":
         raise InvalidInputError("The conversation id is empty.")
+    return str(conversation_id)
+
+
+def _path(conversation: _Named) -> str:
     # Dots are encoded too, or the ids "." and ".." would be taken for steps in the path.
     encoded = quote(conversation.id, safe="", errors="surrogatepass").replace(".", "%2E")
     return f"/conversations/{encoded}"

@@ -130,7 +130,7 @@ class Conversation:
     delete = _blocking(calls.delete)
 
     def __init__(self, client: Client, conversation_id: str | int) -> None:
-        self.id = str(conversation_id)
+        self.id = calls.as_id(conversation_id)
         self._send = client._send
 
 
@@ -184,5 +184,5 @@ class AsyncConversation:
     delete = _awaited(calls.delete)
 
     def __init__(self, client: AsyncClient, conversation_id: str | int) -> None:
-        self.id = str(conversation_id)
+        self.id = calls.as_id(conversation_id)
         self._send = client._send

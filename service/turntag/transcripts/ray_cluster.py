@@ -31,7 +31,9 @@ _PRIVATE = {
 def ray_cluster() -> Iterator[None]:
     """Call this before anything imports Ray."""
     if not find_spec("ray"):
-        raise SetupError("--engine ray needs the ray extra: pip install 'turntag[ray]'.")
+        raise SetupError(
+            "--engine ray needs the ray extra. In turntag's checkout, run `pip install '.[ray]'`."
+        )
     address = os.environ.get("RAY_ADDRESS") or "local"
     os.environ.update(_ALWAYS)
     if address == "local":
