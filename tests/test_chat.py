@@ -28,3 +28,17 @@ def test_short_replies_to_a_question(chat, question, act, replies):
 @pytest.mark.parametrize("before", [[], ["Your parcel arrives on Monday."]])
 def test_a_thumbs_down_is_never_agreement(chat, before):
     assert chat.label([*before, "👎"])[-1].act == "deny"
+
+
+@pytest.mark.parametrize(
+    ("text", "act"),
+    [
+        ("Can you cancel my order?", "request"),
+        ("can you change my address", "request"),
+        ("Would you close my account?", "request"),
+        ("Can you hear me?", "yes_no_question"),
+        ("Can I pay by card?", "yes_no_question"),
+    ],
+)
+def test_a_first_message_that_asks_for_something_is_a_request(chat, text, act):
+    assert chat.label([text])[0].act == act

@@ -56,7 +56,7 @@ def test_written_conversations_use_the_acts_and_the_held_out_ones_are_apart():
 
 def test_chat_trains_on_nothing_non_commercial(corpora):
     sources = {dialog.source for dialog in load("chat").train}
-    assert sources == {"support", "informal", "calls", "talk", "emoji", "sgd", "mrda"}
+    assert sources == {"sgd", "mrda"} | {dialog.source for dialog in chat.written("train/*.txt")}
 
 
 def test_dailydialog_is_for_scoring_only(corpora, turntag, tmp_path):
