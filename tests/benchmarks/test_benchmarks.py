@@ -49,7 +49,9 @@ def test_the_ordinary_export_gives_our_answers(bench, redis):
     export = OrdinaryModel().export(bench.folder / "export")
     with Peer(bench, "plain_fastapi", export=export, redis_url=redis.url) as peer:
         check_answers(bench, peer, history=True)
-        with pytest.raises(RuntimeError, match="A peer answered"):  # It has another history now.
+        # The third text is "ok", which the peer will take for the answer to this offer.
+        peer.ask(("check-2", {"text": "Shall I book it?", "speaker": "b"}))
+        with pytest.raises(RuntimeError, match="A peer answered"):
             check_answers(bench, peer, history=False)
 
 
