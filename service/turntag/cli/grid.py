@@ -1,13 +1,12 @@
 """`turntag grid`."""
 
-import shlex
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from turntag.cli.extra import require_training
+from turntag.cli.runs import Threads, progress_bar, typed_command, use_threads
 from turntag.cli.terminal import printable
 
 
@@ -23,26 +22,19 @@ def grid(
         ),
     ] = None,
     seeds: Annotated[int, Option(metavar="N", min=1, help="How many runs in each cell.")] = 1,
-    threads: Annotated[
-        int | None, Option(metavar="N", min=1, help="By default, one for each core.")
-    ] = None,
+    threads: Threads = None,
 ) -> None:
     """Train at every history size from 0 to 2, and draw the accuracies.
 
     Run it again to resume after an interruption, or to add seeds.
     """
     require_training()
-    import torch
-    from rich.console import Console
-    from rich.progress import Progress
-
     from turntag_training.grid import HISTORY_SIZES, Grid, describe, draw
 
-    if threads:
-        torch.set_num_threads(threads)
-    command = printable(shlex.join(["turntag", *sys.argv[1:]]))
+    use_threads(threads)
+    command = typed_command()
     experiment = Grid(corpora, recipe or ["quick-cnn", "quick-lstm"], seeds, out, command)
-    with Progress(console=Console(stderr=True, highlight=False)) as progress:
+    with progress_bar() as progress:
         panels = experiment.run(progress)
     for (corpus, name), panel in panels.items():
         print(printable(f"{corpus}, {name}"))

@@ -10,6 +10,7 @@ import typer
 from turntag.cli.data import Data, own_dialogs
 from turntag.cli.extra import require_training
 from turntag.cli.options import ActColumn, ConversationColumn, Encoding, SpeakerColumn, TextColumn
+from turntag.cli.runs import Threads, progress_bar, typed_command, use_threads
 from turntag.cli.terminal import printable
 from turntag.errors import InvalidInputError
 
@@ -35,7 +36,7 @@ def train(
     ] = None,
     seed: Annotated[int, _option("Decides every random choice.", "N", min=0)] = 0,
     device: Annotated[Literal["cpu", "cuda"], typer.Option(help="Where to train.")] = "cpu",
-    threads: Annotated[int | None, _option("By default, one for each core.", "N", min=1)] = None,
+    threads: Threads = None,
     text_column: TextColumn = None,
     speaker_column: SpeakerColumn = None,
     conversation_column: ConversationColumn = None,
@@ -44,10 +45,6 @@ def train(
 ) -> None:
     """Train a model and write its bundle. Run it again to resume after an interruption."""
     require_training()
-    import torch
-    from rich.console import Console
-    from rich.progress import Progress
-
     from turntag_training import corpora
     from turntag_training.corpora import own
     from turntag_training.learn import Run
@@ -70,10 +67,9 @@ def train(
         "head": ({} if recipe else _head_for(corpus)) | _given(d1=d1, d2=d2),
     }
     chosen = load_recipe(recipe or "default", {name: t for name, t in changes.items() if t})
-    if threads:
-        torch.set_num_threads(threads)
-    command = printable(shlex.join(["turntag", *sys.argv[1:]]))
-    with Progress(console=Console(stderr=True, highlight=False)) as progress:
+    use_threads(threads)
+    command = typed_command()
+    with progress_bar() as progress:
         manifest = run_training(Run(corpus, chosen, seed, device), out, progress, command)
     for part, measures in manifest.scores.items():
         print(f"Accuracy, {part}: {measures['accuracy']:.1%} of {measures['utterances']:,.0f}")

@@ -1,0 +1,35 @@
+"""What the commands that train have in common."""
+
+import shlex
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from turntag.cli.terminal import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+Threads = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="By default, one for each core.")
+]
+
+
+def use_threads(threads: int | None) -> None:
+    import torch
+
+    if threads:
+        torch.set_num_threads(threads)
+
+
+def progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    return Progress(console=Console(stderr=True, highlight=False))
+
+
+def typed_command() -> str:
+    """The command line, for a model card."""
+    return printable(shlex.join(["turntag", *sys.argv[1:]]))
