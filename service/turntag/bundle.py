@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Self
 
@@ -101,7 +102,7 @@ def _locate(model: str | Path) -> Path:
     shipped = shipped_models()
     if isinstance(model, str) and model in shipped:
         return SHIPPED / model
-    if not Path(model).is_dir():
+    if not (isinstance(model, str | PathLike) and Path(model).is_dir()):
         raise BundleError(
             f"{str(model)!r} is neither a folder nor a shipped model ({', '.join(shipped)})."
         )

@@ -23,9 +23,9 @@ from turntag.bundle import ENCODER, HEAD, MANIFEST, TOKENIZER, Bundle
 from turntag.errors import BundleError, InvalidInputError, SetupError
 from turntag.results import Alternative
 from turntag.text import Tokenizer, pad_by_length
+from turntag.utterances import Speaker
 
 Device = Literal["cpu", "cuda"]
-Speaker = str | int | float | None
 Probabilities = NDArray[np.float32]
 
 # Sizes at which a call's working memory stays within the processor's cache.

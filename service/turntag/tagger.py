@@ -1,18 +1,17 @@
 """Labels conversations in this process, with no server."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice
+from numbers import Integral
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from turntag.bundle import DEFAULT_MODEL, Bundle
 from turntag.errors import InvalidInputError
 from turntag.results import Alternative, Label, Segment
-from turntag.runtime import Device, Model, Speaker
+from turntag.runtime import Device, Model
 from turntag.text import sentence_spans, text_problem
-
-Utterance = str | Mapping[str, Any]
-"""A text, or a mapping with `text` and perhaps `speaker`."""
+from turntag.utterances import Speaker, Utterance, as_speaker, read_conversation
 
 _UTTERANCES_PER_BATCH = 2048
 
@@ -24,6 +23,8 @@ class Tagger:
     """A model, and the ways to label with it."""
 
     def __init__(self, model: Model) -> None:
+        if not isinstance(model, Model):
+            raise InvalidInputError("Make a tagger with Tagger.load(NAME_OR_FOLDER).")
         self.model = model
 
     @classmethod
@@ -68,8 +69,8 @@ class Tagger:
 
         A blank or over-long text is no part of the history, and its label has only a `reason`.
         """
-        if top_k < 1:
-            raise InvalidInputError(f"top_k must be at least 1, not {top_k}.")
+        if not isinstance(top_k, int | Integral) or top_k < 1:
+            raise InvalidInputError(f"top_k must be a whole number of at least 1, not {top_k!r}.")
         problems = list(map(text_problem, texts))
         if any(problems):
             kept = [at for at, problem in enumerate(problems) if not problem]
@@ -153,7 +154,9 @@ class Conversation:
         if not isinstance(text, str):
             raise InvalidInputError(f"The text must be a string, not {type(text).__name__}.")
         before = self.history, self.next_index
-        [label] = self._tagger.advance([self], [text], [speaker], split=split, top_k=top_k)
+        [label] = self._tagger.advance(
+            [self], [text], [as_speaker(speaker)], split=split, top_k=top_k
+        )
         if label.reason:
             raise InvalidInputError(label.reason)
         if not commit:
@@ -199,21 +202,10 @@ def _batches(
     texts: list[str] = []
     speakers: list[Speaker] = []
     for conversation in conversations:
-        if isinstance(conversation, str | Mapping):
-            raise InvalidInputError("A conversation is a list of utterances, not a single one.")
-        before = len(texts)
-        for utterance in conversation:
-            try:
-                text = utterance if isinstance(utterance, str) else utterance["text"]
-            except (KeyError, TypeError):
-                text = None
-            if not isinstance(text, str):
-                raise InvalidInputError(
-                    "An utterance is a string, or a mapping whose `text` is one."
-                )
-            texts.append(text)
-            speakers.append(None if isinstance(utterance, str) else utterance.get("speaker"))
-        sizes.append(len(texts) - before)
+        said, voices = read_conversation(conversation)
+        sizes.append(len(said))
+        texts += said
+        speakers += voices
         if max(len(texts), len(sizes)) >= _UTTERANCES_PER_BATCH:
             yield sizes, texts, speakers
             sizes, texts, speakers = [], [], []

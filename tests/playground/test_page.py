@@ -174,11 +174,11 @@ def test_a_dropped_transcript_is_labelled_charted_and_downloaded(page):
 
 def test_what_an_error_asks_for_can_be_given_on_the_page(page):
     choose_file(page, "odd.csv", "who;said\nZoë;Très bien\n".encode("cp1252"))
-    expect(page.locator("#transcript-problem")).to_contain_text("--encoding")
+    expect(page.locator("#transcript-problem")).to_contain_text("`encoding`")
     page.get_by_text("Reading options").click()
-    page.get_by_label("--encoding").select_option("cp1252")
-    expect(page.locator("#transcript-problem")).to_contain_text("--text-column")
-    page.get_by_label("--text-column").fill("said")
+    page.get_by_label("encoding").select_option("cp1252")
+    expect(page.locator("#transcript-problem")).to_contain_text("`text_column`")
+    page.get_by_label("text_column").fill("said")
     page.keyboard.press("Enter")
     expect(page.locator("#rows li > *")).to_contain_text(["Zoë", "Très bien"])
 

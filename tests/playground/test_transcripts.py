@@ -42,6 +42,8 @@ def test_the_name_is_never_opened(server):
 REFUSALS = {
     "empty": (b"", 422, "transcript"),
     "broken": (b'{"text": "a"}\n{"text": "b"}\n{"text"\n', 422, "line 3"),
+    "encoding": ("Ann: café\n".encode("cp1252"), 422, "with `encoding`"),
+    "column": (b'{"said": "a"}\n', 422, "with `text_column`"),
     "parquet": (b"PAR1....PAR1", 422, "turntag label"),
     "large": (b"x" * (MAX_FILE_BYTES + 1), 413, "larger than the limit"),
     "long": (b"Ann: a\n" * 90_000, 413, "cells"),

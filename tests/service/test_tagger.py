@@ -4,12 +4,14 @@ import subprocess
 import sys
 from itertools import count, islice
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.service.checks import assert_same, dialog
-from turntag.errors import InvalidInputError
+from turntag import Tagger
+from turntag.errors import InvalidInputError, TurntagError
 from turntag.text import PADDING, pad_by_length, sentence_spans
 
 seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
@@ -40,10 +42,32 @@ def test_adding_without_commit_changes_nothing(tagger):
         conversation.add("")
 
 
-@pytest.mark.parametrize("utterances", ["hello", {"text": "hello"}, [{"speaker": "a"}], [5]])
+@pytest.mark.parametrize("utterances", ["hello", {"text": "hello"}, [{"speaker": "a"}], [5], None])
 def test_what_is_not_a_conversation_is_refused(tagger, utterances):
     with pytest.raises(InvalidInputError, match="utterance"):
         tagger.label(utterances)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda tagger: tagger.label(["hello"], top_k="3"), "top_k must be a whole number"),
+        (lambda tagger: tagger.conversation().add("hello", ["ann"]), "speaker is a string"),
+        (lambda tagger: tagger.label([{"text": "hi", "speaker": {}}]), "speaker is a string"),
+        (lambda _: Tagger("chat"), "Tagger.load"),
+        (lambda _: Tagger.load(None), "neither a folder nor a shipped model"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(tagger, call, cause):
+    with pytest.raises(TurntagError, match=cause):
+        call(tagger)
+
+
+def test_speakers_from_a_data_frame(tagger):
+    def labels(*speakers):
+        return tagger.label([{"text": "ok", "speaker": speaker} for speaker in speakers], top_k=3)
+
+    assert labels(np.nan, np.nan, np.int64(1), np.float32(1)) == labels(None, None, "1", "1")
 
 
 def test_a_lone_surrogate_counts_as_a_space(tagger):

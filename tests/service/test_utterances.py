@@ -56,6 +56,27 @@ def test_get_and_delete(api, conversation_id):
     assert api.http.delete(path).status_code == 204
 
 
+@pytest.mark.parametrize("query", ["modle=other", "model=other&modle"])
+def test_an_unknown_parameter_is_refused_and_changes_nothing(memory_api, conversation_id, query):
+    http, path = memory_api.http, f"/conversations/{conversation_id}"
+    memory_api.say(conversation_id, "ok")
+    for response in [
+        http.post(f"{path}/utterances?{query}", json={"text": "ok"}),
+        http.get(f"{path}?{query}"),
+        http.delete(f"{path}?{query}"),
+        http.post(f"/batch?{query}", json={"conversations": []}),
+        http.post(f"/transcripts?{query}", content="Ann: ok"),
+    ]:
+        assert_error(response, 422, "invalid_input")
+        assert "no query parameter `modle`" in response.json()["detail"]
+    assert next_index(memory_api, conversation_id) == 1
+
+
+@pytest.mark.parametrize(("top_k", "cause"), [(0, ">= 1 at"), (1.5, "with no fraction at")])
+def test_a_bad_top_k_is_explained_in_whole_numbers(memory_api, conversation_id, top_k, cause):
+    assert cause in memory_api.post(conversation_id, "ok", top_k=top_k).json()["detail"]
+
+
 def test_any_characters_make_an_id_of_its_own(api):
     ids = [
         "x/y",

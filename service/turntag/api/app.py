@@ -16,10 +16,11 @@ from starlette.routing import compile_path
 
 from turntag.api import batch, conversations, openapi, operations, playground, streams
 from turntag.api.gate import Gate
+from turntag.api.query import bad_parameter
 from turntag.api.resources import settle_memory
 from turntag.api.service import Service
 from turntag.api.wire import error_response
-from turntag.errors import InvalidInputError, MethodNotAllowedError, NotFoundError, UnavailableError
+from turntag.errors import MethodNotAllowedError, NotFoundError, UnavailableError
 from turntag.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -87,5 +88,4 @@ async def _no_route(request: Request, error: HTTPException) -> Response:
 
 
 async def _bad_parameter(_: Request, error: RequestValidationError) -> Response:
-    first = error.errors()[0]
-    raise InvalidInputError(f"`{first['loc'][-1]}` is not valid: {first['msg']}.")
+    raise bad_parameter(error.errors()[0])

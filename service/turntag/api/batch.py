@@ -12,11 +12,13 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
+from pydantic import Field
 from starlette.types import Message, Send
 
 from turntag.api import metrics, openapi
 from turntag.api.pacing import Pacer
-from turntag.api.service import ChosenModel, service_of
+from turntag.api.query import ModelQuery
+from turntag.api.service import service_of
 from turntag.api.uploads import PATIENCE_S, spooled_body
 from turntag.api.wire import (
     JSON,
@@ -44,6 +46,11 @@ Pieces = Iterator[tuple[int, Piece]]
 """The reply's pieces in order, each after its weight."""
 
 
+class _Options(ModelQuery):
+    split: bool = Field(default=False, description="Label each sentence as an utterance.")
+    top_k: int = Field(1, ge=1, le=MAX_TOP_K, description="How many acts to give.")
+
+
 class _Unread(Struct, forbid_unknown_fields=True, gc=False):
     """A `Conversation` whose rows are still text, since they take far more memory as objects."""
 
@@ -64,7 +71,16 @@ def _is_ndjson(request: Request) -> bool:
     return request.headers.get("content-type", "").lower().startswith(NDJSON)
 
 
-async def _body(request: Request) -> AsyncIterator[IO[bytes]]:
+async def _checked_options(request: Request, query: Annotated[_Options, Query()]) -> _Options:
+    service_of(request).model(query.model)
+    return query
+
+
+_CheckedOptions = Annotated[_Options, Depends(_checked_options)]
+
+
+async def _body(request: Request, _: _CheckedOptions) -> AsyncIterator[IO[bytes]]:
+    """It waits for the options, so that a bad one is refused before the upload."""
     ndjson_limit = service_of(request).settings.max_ndjson_mb * MEGABYTE
     limit = ndjson_limit if _is_ndjson(request) else MAX_BATCH_BYTES
     async with spooled_body(request, limit) as file:
@@ -76,22 +92,21 @@ async def _body(request: Request) -> AsyncIterator[IO[bytes]]:
 @router.post("/batch", openapi_extra=openapi.BATCH, responses=openapi.errors(404, 413, 422, 503))
 async def label_batch(
     request: Request,
-    served: ChosenModel,
+    query: _CheckedOptions,
     body: Annotated[IO[bytes], Depends(_body)],
-    split: Annotated[bool, Query(description="Label each sentence as an utterance.")] = False,
-    top_k: Annotated[int, Query(ge=1, le=MAX_TOP_K, description="How many acts to give.")] = 1,
 ) -> StreamingResponse:
     """Label whole conversations, and store nothing.
 
     As `application/x-ndjson`, there is one conversation on each line, both ways, and a bad line
     gets `{"error", "line"}` in its place.
     """
-    tagger, pacer = served.tagger, service_of(request).pacer
+    service = service_of(request)
+    tagger, pacer = service.model(query.model).tagger, service.pacer
     if _is_ndjson(request):
         media_type, pieces = NDJSON, _ndjson_pieces(tagger, body)
     else:
         media_type, pieces = JSON, _json_pieces(tagger, await _validate(body, pacer))
-    render = partial(_render, tagger, split=split, top_k=top_k)
+    render = partial(_render, tagger, split=query.split, top_k=query.top_k)
     return _ImpatientResponse(pacer.map(render, pieces), media_type=media_type)
 
 

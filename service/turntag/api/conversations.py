@@ -4,11 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from msgspec.json import Decoder
+from pydantic import Field
 
 from turntag.api import openapi
 from turntag.api.live import LiveLabeller, Message
+from turntag.api.query import ModelQuery
 from turntag.api.service import (
-    ChosenModel,
     Connection,
     conversation_of,
     model_of,
@@ -24,6 +25,10 @@ UTTERANCES = "/conversations/{id}/utterances"
 _UTTERANCE = Decoder(Utterance)
 
 router = APIRouter(tags=["conversations"])
+
+
+class _DeleteQuery(ModelQuery):
+    model: str | None = Field(None, description="Without it, every loaded model.")
 
 
 def read_utterance(request: Connection, body: bytes | bytearray) -> tuple[LiveLabeller, Message]:
@@ -52,9 +57,9 @@ async def add_utterance(request: Request) -> Response:
     openapi_extra=openapi.GET_CONVERSATION,
     responses=openapi.errors(404, 422, 503),
 )
-async def get_conversation(request: Request, served: ChosenModel) -> Response:
+async def get_conversation(request: Request, query: Annotated[ModelQuery, Query()]) -> Response:
     """Tell the next utterance's index, and when the conversation expires."""
-    conversation_id = conversation_of(request)
+    served, conversation_id = service_of(request).model(query.model), conversation_of(request)
     key = served.live.key(tenant_of(request), conversation_id)
     found = await service_of(request).store.describe(key)
     if found is None:
@@ -68,15 +73,12 @@ async def get_conversation(request: Request, served: ChosenModel) -> Response:
     openapi_extra=openapi.DELETE_CONVERSATION,
     responses=openapi.errors(404, 422, 503),
 )
-async def delete_conversation(
-    request: Request,
-    model: Annotated[str | None, Query(description="Without it, every loaded model.")] = None,
-) -> None:
+async def delete_conversation(request: Request, query: Annotated[_DeleteQuery, Query()]) -> None:
     """Forget a conversation. One that does not exist is no error."""
     service, tenant, conversation_id = (
         service_of(request),
         tenant_of(request),
         conversation_of(request),
     )
-    chosen = service.models.values() if model is None else [service.model(model)]
+    chosen = service.models.values() if query.model is None else [service.model(query.model)]
     await service.store.delete([served.live.key(tenant, conversation_id) for served in chosen])

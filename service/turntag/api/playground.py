@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import IO, Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from turntag.api import metrics, openapi
+from turntag.api.query import ModelQuery
 from turntag.api.service import service_of
 from turntag.api.uploads import spooled_body
 from turntag.api.wire import MAX_NAME, MEGABYTE, NDJSON
@@ -61,13 +62,12 @@ _reader = ThreadPoolExecutor(1)
 router = APIRouter(tags=["playground"])
 
 
-class _Options(BaseModel):
+class _Options(ModelQuery):
     name: str = Field(
         "transcript",
         max_length=MAX_NAME,
         description="The file's name. Its extension tells the format, or else its first lines do.",
     )
-    model: str | None = Field(None, description="Without it, the default model.")
     output: Literal["jsonl", "csv"] = "jsonl"
     encoding: Literal["utf-8", "utf-16", "cp1252"] = "utf-8"
     text_column: str | None = None
@@ -108,7 +108,7 @@ async def label_transcript(request: Request, options: Annotated[_Options, Query(
 
 
 def _label(file: IO[bytes], tagger: Tagger, options: _Options) -> Response:
-    source = Source(options.name, file.read(), options.encoding)
+    source = Source(options.name, file.read(), options.encoding, flags=False)
     columns = Columns(options.text_column, options.speaker_column, options.conversation_column)
     _check_growth(source, columns)
     transcripts = Transcripts([source], columns)

@@ -3,18 +3,14 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 from urllib.parse import unquote
-
-from fastapi import Depends, Query
-from starlette.datastructures import QueryParams
-from starlette.requests import HTTPConnection
 
 from turntag.api.access import Access
 from turntag.api.live import LiveLabeller
 from turntag.api.pacing import Pacer
+from turntag.api.query import model_name
 from turntag.api.resources import default_threads
 from turntag.api.wire import MAX_NAME
 from turntag.bundle import Bundle, shipped_models
@@ -82,12 +78,7 @@ def tenant_of(connection: Connection) -> str:
 def model_of(connection: Connection) -> Served:
     """The model that `?model=` names, or the default."""
     query = connection["query_string"]
-    return service_of(connection).model(_model_name(query) if query else None)
-
-
-@lru_cache(maxsize=32)
-def _model_name(query: bytes) -> str | None:
-    return QueryParams(query).get("model")
+    return service_of(connection).model(model_name(query) if query else None)
 
 
 def conversation_of(connection: Connection) -> str:
@@ -99,17 +90,6 @@ def conversation_of(connection: Connection) -> str:
     if len(conversation_id) > MAX_NAME:
         raise InvalidInputError(f"The conversation id is longer than {MAX_NAME} characters.")
     return conversation_id
-
-
-async def _chosen_model(
-    connection: HTTPConnection,
-    model: Annotated[str | None, Query(description="Without it, the default model.")] = None,
-) -> Served:
-    return service_of(connection).model(model)
-
-
-ChosenModel = Annotated[Served, Depends(_chosen_model)]
-"""As a route's parameter: the model that the request names, with `?model=` documented."""
 
 
 def _named_sources(options: tuple[str, ...]) -> dict[str, str]:

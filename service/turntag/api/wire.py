@@ -85,6 +85,7 @@ def decode(decoder: msgspec.json.Decoder[T], data: Any, root: str = "$") -> T:
         return decoder.decode(data)
     except msgspec.ValidationError as error:
         cause, _, path = str(error).replace("`float", "`number").partition(" - at `$")
+        cause = cause.replace("that's a multiple of 1.0", "with no fraction").removesuffix(".0")
         place = root + path.removesuffix("`")
         raise InvalidInputError(f"{cause}{f' at `{place}`' if place != '$' else ''}.") from None
     except msgspec.DecodeError as error:

@@ -2,6 +2,8 @@
 
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,11 +25,17 @@ def use_threads(threads: int | None) -> None:
         torch.set_num_threads(threads)
 
 
-def progress_bar() -> "Progress":
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
     from rich.console import Console
     from rich.progress import Progress
 
-    return Progress(console=Console(stderr=True, highlight=False))
+    try:
+        with Progress(console=Console(stderr=True, highlight=False)) as progress:
+            yield progress
+    except KeyboardInterrupt:
+        print("Interrupted. The same command goes on from the last checkpoint.", file=sys.stderr)
+        raise
 
 
 def typed_command() -> str:

@@ -64,7 +64,7 @@ def train(
     changes = {
         "encoder": _given(kind=encoder),
         "words": _given(vectors=vectors),
-        "head": ({} if recipe else _head_for(corpus)) | _given(d1=d1, d2=d2),
+        "head": ({} if data in corpora.CORPORA else _head_for(corpus)) | _given(d1=d1, d2=d2),
     }
     chosen = load_recipe(recipe or "default", {name: t for name, t in changes.items() if t})
     use_threads(threads)

@@ -4,7 +4,7 @@ import json
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -13,10 +13,7 @@ from msgspec.json import Decoder
 from turntag.errors import InvalidInputError
 from turntag.replies import ConversationState, ModelInfo, Models, Reply
 from turntag.results import Label
-
-if TYPE_CHECKING:
-    from turntag.runtime import Speaker
-    from turntag.tagger import Utterance
+from turntag.utterances import Speaker, Utterance, as_speaker, read_conversation
 
 T = TypeVar("T")
 
@@ -54,7 +51,7 @@ _MODELS, _BATCH = Decoder(Models), Decoder(_Batch)
 def add(
     self: _Named,
     text: str,
-    speaker: "Speaker" = None,
+    speaker: Speaker = None,
     *,
     utterance_id: str | int | None = None,
     expected_index: int | None = None,
@@ -65,14 +62,14 @@ def add(
     """Label the next utterance. Without an `utterance_id` it gets a new one, for retries."""
     utterance = {
         "text": text,
-        "speaker": speaker,
+        "speaker": as_speaker(speaker),
         "utterance_id": uuid.uuid4().hex if utterance_id is None and commit else utterance_id,
         "expected_index": expected_index,
         "commit": commit,
         "split": split,
         "top_k": top_k,
     }
-    return Call("POST", f"{_path(self)}/utterances", _REPLY.decode, json.dumps(utterance))
+    return Call("POST", f"{_path(self)}/utterances", _REPLY.decode, _json(utterance))
 
 
 def get(self: _Named) -> Call[ConversationState]:
@@ -91,7 +88,7 @@ def models(self: object) -> Call[list[ModelInfo]]:
 
 
 def label(
-    self: object, utterances: Iterable["Utterance"], *, split: bool = False, top_k: int = 1
+    self: object, utterances: Iterable[Utterance], *, split: bool = False, top_k: int = 1
 ) -> Call[list[Label]]:
     """One label for each utterance of a whole conversation. The server stores nothing."""
     [call] = batches([utterances], split=split, top_k=top_k)
@@ -99,7 +96,7 @@ def label(
 
 
 def batches(
-    conversations: Iterable[Iterable["Utterance"]], *, split: bool, top_k: int
+    conversations: Iterable[Iterable[Utterance]], *, split: bool, top_k: int
 ) -> Iterator[Call[list[list[Label]]]]:
     """Gather whole conversations into requests of moderate size."""
 
@@ -112,9 +109,8 @@ def batches(
 
     parts, size = list[str](), 0
     for conversation in conversations:
-        if isinstance(conversation, str | Mapping):
-            raise InvalidInputError("A conversation is a list of utterances, not a single one.")
-        part = json.dumps({"utterances": list(map(_row, conversation))})
+        rows = zip(*read_conversation(conversation), strict=True)
+        part = _json({"utterances": [{"text": text, "speaker": who} for text, who in rows]})
         if parts and size + len(part) > _BATCH_BYTES:
             yield request(parts)
             parts, size = [], 0
@@ -124,11 +120,11 @@ def batches(
         yield request(parts)
 
 
-def _row(utterance: "Utterance") -> dict[str, Any]:
-    """Only the text and the speaker are sent. The server checks them."""
-    if isinstance(utterance, Mapping):
-        return {"text": utterance.get("text"), "speaker": utterance.get("speaker")}
-    return {"text": utterance}
+def _json(value: object) -> str:
+    try:
+        return json.dumps(value)
+    except TypeError as error:
+        raise InvalidInputError(f"{error}.") from None
 
 
 def as_id(conversation_id: object) -> str:

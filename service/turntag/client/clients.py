@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
 from functools import cached_property, wraps
 from ssl import SSLContext
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 import httpx
 
@@ -15,9 +15,7 @@ from turntag.client.attempts import Attempts
 from turntag.client.calls import Call
 from turntag.errors import InvalidInputError
 from turntag.results import Label
-
-if TYPE_CHECKING:
-    from turntag.tagger import Utterance
+from turntag.utterances import Utterance
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -99,7 +97,7 @@ class Client(_BaseClient[httpx.Client]):
         return Conversation(self, conversation_id)
 
     def label_many(
-        self, conversations: Iterable[Iterable["Utterance"]], *, split: bool = False, top_k: int = 1
+        self, conversations: Iterable[Iterable[Utterance]], *, split: bool = False, top_k: int = 1
     ) -> Iterator[list[Label]]:
         """Like `label` for each conversation: lazy, with many conversations in each request."""
         for call in calls.batches(conversations, split=split, top_k=top_k):
@@ -147,7 +145,7 @@ class AsyncClient(_BaseClient[httpx.AsyncClient]):
         return AsyncConversation(self, conversation_id)
 
     async def label_many(
-        self, conversations: Iterable[Iterable["Utterance"]], *, split: bool = False, top_k: int = 1
+        self, conversations: Iterable[Iterable[Utterance]], *, split: bool = False, top_k: int = 1
     ) -> AsyncIterator[list[Label]]:
         """As `Client.label_many`."""
         for call in calls.batches(conversations, split=split, top_k=top_k):

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from turntag.transcripts.source import Source
+
 # For each role, groups of usual names with the likeliest first. Two columns of one group are
 # ambiguous. Names are compared as `plain_name` gives them.
 _USUAL_NAMES = {
@@ -63,17 +65,19 @@ class Columns:
                 return found
         return []
 
-    def missing(self, role: str, names: Sequence[str]) -> str:
+    def missing(self, role: str, names: Sequence[str], source: Source) -> str:
         """What to say when no column fits the role."""
         present = f"The columns are {_listed(names)}." if names else "There are no columns."
+        option = source.option(f"{role}_column")
         if chosen := getattr(self, role):
-            return f"There is no column {chosen!r}, which --{role}-column names. {present}"
-        return f"Found no {role} column. {present} Name it with --{role}-column."
+            return f"There is no column {chosen!r}, which {option} names. {present}"
+        return f"Found no {role} column. {present} Name it with {option}."
 
 
-def ambiguous(role: str, candidates: Sequence[str]) -> str:
+def ambiguous(role: str, candidates: Sequence[str], source: Source) -> str:
     """What to say when several columns fit the role."""
-    return f"Any of {_listed(candidates)} could be the {role}. Name one with --{role}-column."
+    option = source.option(f"{role}_column")
+    return f"Any of {_listed(candidates)} could be the {role}. Name one with {option}."
 
 
 def plain_name(name: str) -> str:

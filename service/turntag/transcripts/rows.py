@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from itertools import starmap
 from typing import Any
 
 from turntag.transcripts.columns import Columns, ambiguous, plain_name
@@ -99,7 +98,7 @@ class RowBuilder:
         if key not in record and not self._columns.conversation:
             key = next((name for name in record if plain_name(name) == "id"), None)
         elif tie := layout.ties.get("conversation"):
-            raise self._source.error(line, ambiguous("conversation", tie))
+            raise self._source.error(line, ambiguous("conversation", tie, self._source))
         given = self._string(line, record.pop(key, None), "conversation id").strip() if key else ""
         # Every utterance repeats these, so the whole text and other bulky fields are left out.
         others = {name: value for name, value in record.items() if _is_small(value)}
@@ -134,7 +133,8 @@ class RowBuilder:
         """The first utterance shows the columns. A later one may leave out its blank values."""
         self._check_width(line, record)
         if layout.ties:
-            raise self._source.error(line, " ".join(starmap(ambiguous, layout.ties.items())))
+            causes = (ambiguous(role, tie, self._source) for role, tie in layout.ties.items())
+            raise self._source.error(line, " ".join(causes))
         if self._first:
             if self._first.conversation and not layout.conversation and not parent.has_id:
                 raise self._source.error(line, f"{self._first.conversation!r} is missing.")
@@ -143,7 +143,9 @@ class RowBuilder:
             needed = role in ("text", "act") or getattr(self._columns, role)
             found = getattr(layout, role) or (role == "conversation" and parent.has_id)
             if needed and not found:
-                raise self._source.error(line, self._columns.missing(role, list(record)))
+                raise self._source.error(
+                    line, self._columns.missing(role, list(record), self._source)
+                )
         self._first = layout
 
     def _check_width(self, line: int, record: dict[str, Any]) -> None:

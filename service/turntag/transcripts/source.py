@@ -25,6 +25,12 @@ class Source:
     encoding: str = "utf-8"
     input_format: str | None = None
     """By default the name's extension tells, or else the first lines."""
+    flags: bool = True
+    """Whether its options come from a command line, and not from a URL's query."""
+
+    def option(self, name: str) -> str:
+        """An option such as `text_column`, as the user would type it."""
+        return f"--{name.replace('_', '-')}" if self.flags else f"`{name}`"
 
     def error(self, line: int | None, cause: str) -> InvalidInputError:
         return InvalidInputError(f"{self.place(line)}: {cause}")
@@ -67,7 +73,7 @@ class Source:
                 raise self.error(
                     _line_of(error, stream),
                     f"The file is not {self.encoding} text. "
-                    "Name its encoding with --encoding, such as cp1252 or utf-16.",
+                    f"Name its encoding with {self.option('encoding')}, such as cp1252 or utf-16.",
                 ) from error
             finally:
                 text.close()

@@ -20,9 +20,9 @@ def read_delimited(source: Source, columns: Columns) -> Records:
         return
     given = [cell.strip() for cell in header.cells]
     if header.text_at is None:
-        raise source.error(header.last_line, columns.missing("text", given))
+        raise source.error(header.last_line, columns.missing("text", given, source))
     if len(texts := columns.candidates("text", given)) > 1:
-        raise source.error(header.last_line, ambiguous("text", texts))
+        raise source.error(header.last_line, ambiguous("text", texts, source))
     names = _distinct(given)
     unnamed = {name for name, cell in zip(names, given, strict=True) if not cell}
     for line, cells in _body(source, header):
