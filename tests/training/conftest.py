@@ -37,3 +37,11 @@ def turntag(monkeypatch, capsys):
         return printed.out + printed.err + str(ended.value.code or "")
 
     return run
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A folder that stands for a model on Hugging Face."""
+    for module in ("vectors", "encoders.transformer"):
+        monkeypatch.setattr(f"turntag_training.{module}.hf_hub_download", lambda _, f: tmp_path / f)
+    return tmp_path

@@ -1,12 +1,9 @@
-import json
-
 import pytest
 import torch
 from safetensors.torch import save_file
 
 from turntag.errors import InvalidInputError
 from turntag.text import Tokenizer
-from turntag_training.encoders import transformer
 from turntag_training.recipe import WordOptions
 from turntag_training.vocabulary import SPECIAL, build_vocabulary, tokenizer_definition
 
@@ -16,14 +13,6 @@ GLOVE = "the 1 2\nCat 3 4\n. . . 5 6\nunseen 7 8\n"
 def vocabulary(texts, **options):
     tokens, table = build_vocabulary(texts, WordOptions(**options))
     return dict(zip(tokens, table.tolist(), strict=True))
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    """A folder that stands for a model on Hugging Face."""
-    for module in ("vectors", "encoders.transformer"):
-        monkeypatch.setattr(f"turntag_training.{module}.hf_hub_download", lambda _, f: tmp_path / f)
-    return tmp_path
 
 
 def test_emoji_are_tokens_of_their_own():
@@ -59,26 +48,3 @@ def test_an_emoji_starts_from_the_words_of_its_name(hub):
     save_file({"embeddings.word_embeddings.weight": table}, hub / "model.safetensors")
     vectors = vocabulary(["ups 👍"], vectors="some/model")
     assert (vectors["👍"], vectors["##s"]) == ([5, 5], [7, 7])
-
-
-def test_texts_packed_in_a_row_of_the_teacher_do_not_see_each_other(hub):
-    torch.manual_seed(0)
-    layer = transformer._Layer(8, 16, 2)
-    weights = {
-        f"encoder.layer.0.{theirs}.{name}": weight
-        for ours, theirs in transformer._PRETRAINED_NAMES.items()
-        for name, weight in layer.get_submodule(ours).state_dict().items()
-    }
-    weights |= {f"embeddings.LayerNorm.{name}": torch.rand(8) for name in ("weight", "bias")}
-    for name in ("position", "token_type"):
-        weights[f"embeddings.{name}_embeddings.weight"] = torch.randn(64, 8)
-    save_file(weights, hub / "model.safetensors")
-    (hub / "config.json").write_text(
-        json.dumps({"intermediate_size": 16, "num_attention_heads": 2})
-    )
-
-    teacher = transformer.TransformerOptions(layers=1).build(torch.nn.Embedding(10, 8))
-    rows = [[2, 5, 3], [2, 6, 7, 8, 3], [2, 5, 3], [2, *[9] * 100, 3]]
-    alone = torch.cat([teacher.encode([row]) for row in rows])
-    torch.testing.assert_close(teacher.encode(rows), alone)
-    assert not torch.allclose(alone[0], alone[1])

@@ -1,4 +1,4 @@
-"""A pretrained BERT-style encoder from Hugging Face, to fine-tune as a teacher.
+"""A pretrained BERT-style encoder from Hugging Face, to fine-tune as a teacher or to serve.
 
 It is written out here because `transformers` pins an older `tokenizers` than the service wants,
 and because packing several utterances into each row spares nearly all padding.
@@ -16,6 +16,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from turntag.errors import InvalidInputError
 from turntag.text import PADDING, Tokens
 from turntag_training.encoders.encoder import Encoder, Options
 
@@ -49,6 +50,11 @@ class Transformer(Encoder):
     def __init__(self, words: nn.Embedding, options: TransformerOptions) -> None:
         super().__init__(words, words.embedding_dim)
         config = json.loads(Path(hf_hub_download(options.model, "config.json")).read_bytes())
+        if config["hidden_size"] != self.size:
+            raise InvalidInputError(
+                f"{options.model} needs its own word vectors, of size {config['hidden_size']}, and "
+                f"the recipe's have {self.size}. Use a recipe that extends `transformer`."
+            )
         weights = load_file(hf_hub_download(options.model, "model.safetensors"))
         self.positions = nn.Embedding.from_pretrained(  # type: ignore[no-untyped-call]
             weights["embeddings.position_embeddings.weight"][:_ROW]
@@ -65,20 +71,31 @@ class Transformer(Encoder):
             self.layers.append(layer)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        return self.encode([row[row != PADDING].tolist() for row in tokens])
+        """The form that is exported, with a row for each text."""
+        positions = torch.arange(tokens.shape[1], device=tokens.device)[:_ROW]
+        skipped = ((tokens != PADDING).sum(dim=1, keepdim=True) - _ROW).clamp(min=0)
+        tokens = tokens.gather(1, positions + skipped * (positions >= _ROW - _KEPT_END))
+        real = tokens != PADDING
+        x = self._states(tokens, positions, real[:, None, None])
+        return functional.layer_norm((x * real[:, :, None]).sum(dim=1), (self.size,))
 
     def encode(self, rows: Sequence[Tokens]) -> Tensor:
+        """The form that is trained, with several texts in a row and each text only once."""
         distinct: dict[tuple[int, ...], int] = {}
         numbers = [distinct.setdefault(_shorten(row), len(distinct)) for row in rows]
         packed = torch.tensor(_pack(list(distinct)), device=self.words.weight.device)
         tokens, positions, owners = packed.unbind(dim=2)  # each (rows, _ROW)
-        same_text = (owners[:, :, None] == owners[:, None, :])[:, None]
-        x = self.input_norm(self.words(tokens) + self.positions(positions))
-        for layer in self.layers:
-            x = layer(x, same_text)
+        x = self._states(tokens, positions, (owners[:, :, None] == owners[:, None, :])[:, None])
         sums = x.new_zeros(len(distinct) + 1, self.size)
         sums = sums.index_add(0, owners.flatten(), x.flatten(0, 1))
         return functional.layer_norm(sums[numbers], (self.size,))
+
+    def _states(self, tokens: Tensor, positions: Tensor, mask: Tensor) -> Tensor:
+        """(rows, length) -> (rows, length, size)."""
+        x: Tensor = self.input_norm(self.words(tokens) + self.positions(positions))
+        for layer in self.layers:
+            x = layer(x, mask)
+        return x
 
 
 class _Layer(nn.Module):
@@ -92,7 +109,7 @@ class _Layer(nn.Module):
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """(rows, length, size) -> the same, attending where the mask is true."""
         q, k, v = (
-            project(x).unflatten(2, (self.heads, -1)).transpose(1, 2)
+            project(x).view(*x.shape[:2], self.heads, -1).transpose(1, 2)
             for project in (self.query, self.key, self.value)
         )
         attended = functional.scaled_dot_product_attention(q, k, v, mask)
