@@ -3,6 +3,7 @@
 from random import Random
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from onnxruntime import InferenceSession
@@ -16,6 +17,7 @@ from turntag.errors import InvalidInputError
 from turntag_training.encoders.dcnn import DcnnOptions
 from turntag_training.export import export_files
 from turntag_training.recipe import load_recipe
+from turntag_training.weights import WORD_TABLE
 
 ENCODERS = {
     "dcnn": ("dcnn", {}),
@@ -48,6 +50,23 @@ def test_a_sentence_gives_the_same_alone_and_in_a_batch(untrained):
 
     np.testing.assert_allclose(served(PADDED.numpy()), alone, atol=1e-3)
     np.testing.assert_allclose(np.concatenate([served([row]) for row in ROWS]), alone, atol=1e-3)
+
+
+def test_a_bundle_holds_only_the_reduced_word_vectors():
+    trained = tiny_run("dcnn", rows=4).start()
+    encoder = trained.network.encoder.eval()
+    expected, tokens = encoder(PADDED).detach(), encoder.words.num_embeddings
+    graph = export_files(trained.network, trained.tokenizer)[ENCODER]
+    shapes = {weight.name: weight.dims for weight in onnx.load_from_string(graph).graph.initializer}
+    assert shapes[WORD_TABLE] == [tokens, 4]
+    [served] = InferenceSession(graph).run(None, {"tokens": PADDED.numpy()})
+    np.testing.assert_allclose(served, expected, atol=1e-3)
+
+
+def test_word_vectors_are_dropped_out_only_in_training():
+    dcnn = tiny_run("dcnn", dropout=0.5).start().network.encoder
+    assert not torch.equal(dcnn.encode(ROWS), dcnn.encode(ROWS))
+    assert torch.equal(dcnn.eval().encode(ROWS), dcnn.encode(ROWS))
 
 
 def test_the_trained_form_has_the_gradients_of_the_exported_form():

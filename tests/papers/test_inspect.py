@@ -47,7 +47,7 @@ def test_a_cnn_filter_shows_the_windows_that_it_scores_highest():
 
 def test_a_dcnn_has_a_detector_for_each_row_of_each_first_layer_map():
     dcnn, trigrams, x, found = inspected("dcnn", widths=[3, 2], maps=[2, 3], k_top=2, rows=4)
-    c = narrow_convolution(dcnn.reduce(x).permute(2, 0, 1)[:, None], dcnn.layers[0].filters)
+    c = narrow_convolution(x.permute(2, 0, 1)[:, None], dcnn.layers[0].filters)
     assert found == {
         f"Map {map_}, row {row}": strongest(c[row, map_, :, 0], trigrams)
         for map_ in range(2)
@@ -63,7 +63,7 @@ def test_the_command_reads_a_file_of_texts_shorter_than_the_filters(turntag, tmp
 
 def test_a_model_is_inspected_on_its_own_corpus_by_default(archive, turntag, tmp_path):
     archive("trec", dict.fromkeys(["train_5500.label", "TREC_10.label"], "HUM:ind Who ?\n" * 5))
-    turntag("train", "trec", "--recipe", "dcnn-sst2", "--out", tmp_path / "m")
+    turntag("train", "trec", "--recipe", "dcnn-twitter", "--out", tmp_path / "m")
     printed = turntag("inspect", tmp_path / "m")
     assert "the validation part of trec" in printed
     assert "[CLS] who ?" in printed

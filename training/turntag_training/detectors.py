@@ -41,8 +41,6 @@ def detectors(bundle: Bundle, texts: Sequence[str], top: int) -> Iterator[Detect
             f"{bundle.name} has no filters to show. A cnn, dcnn or max-tdnn encoder has them."
         )
     words = weights[WORD_TABLE]
-    if (reduction := weights.get("encoder.reduce.weight")) is not None:
-        words = words @ reduction.T
     tokenize = Tokenizer(bundle.files[TOKENIZER].decode())
     rows, vocabulary = tokenize(texts), tokenize.vocabulary
     for names, filters in banks:

@@ -48,7 +48,8 @@ class _HeadGraph(nn.Module):
 
 
 def export_files(network: Network, tokenizer: str) -> dict[str, bytes]:
-    """The two graphs and the tokenizer. The network's weights are rounded as the files' are."""
+    """The two graphs and the tokenizer. The network is left with the very weights of the files."""
+    network.encoder.compact()
     network.cpu().half().float().eval()
     if not all(weights.isfinite().all() for weights in network.parameters()):
         raise BundleError("Training diverged, so no bundle was written. Lower the learning rate.")

@@ -34,6 +34,8 @@ class DcnnOptions(Options, frozen=True):
     k_top: PositiveInt = 4
     rows: PositiveInt | None = None
     """If given, a learnt matrix reduces the word vectors to this size."""
+    dropout: float = Field(default=0, ge=0, lt=1)
+    """On the word vectors, before they are reduced."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -86,6 +88,7 @@ class Dcnn(Encoder):
         rows = [size >> layer for layer in range(len(options.widths) + 1)]
         super().__init__(words, rows[-1] * options.maps[-1] * options.k_top)
         self.k_top = options.k_top
+        self.dropout = nn.Dropout(options.dropout)
         self.reduce = (
             nn.Linear(words.embedding_dim, size, bias=False) if options.rows else nn.Identity()
         )
@@ -96,7 +99,7 @@ class Dcnn(Encoder):
     def forward(self, tokens: Tensor) -> Tensor:
         """The form that is exported."""
         s = lengths = (tokens != PADDING).sum(dim=1)
-        x = self.reduce(self.words(tokens)).permute(2, 0, 1)[:, None]
+        x = self._columns(tokens).permute(2, 0, 1)[:, None]
         for layer, k in self._schedule(s):
             x, lengths = layer(x, lengths, k), k
         return self._features(x)
@@ -107,10 +110,21 @@ class Dcnn(Encoder):
             return super().encode(rows)
         s, order = torch.tensor(list(map(len, rows))).sort()
         tokens = np.fromiter(chain.from_iterable(rows[at] for at in order.tolist()), np.int64)
-        x, lengths = self.reduce(self.words(torch.from_numpy(tokens))).T[:, None, None], s
+        x, lengths = self._columns(torch.from_numpy(tokens)).T[:, None, None], s
         for layer, k in self._schedule(s):
             x, lengths = layer.end_to_end(x, lengths, k), k
         return self._features(x.view(*x.shape[:2], -1, self.k_top))[order.argsort()]
+
+    def compact(self) -> None:
+        """A bundle holds the reduced word vectors, and not the far wider table they come from."""
+        table = self.reduce(self.words.weight).detach()
+        self.words = nn.Embedding.from_pretrained(table)  # type: ignore[no-untyped-call]
+        self.reduce = nn.Identity()
+
+    def _columns(self, tokens: Tensor) -> Tensor:
+        """(...) -> (..., rows): each token's column of the sentence matrix."""
+        columns: Tensor = self.reduce(self.dropout(self.words(tokens)))
+        return columns
 
     def _schedule(self, s: Tensor) -> list[tuple[Layer, Tensor]]:
         """Each layer, with its k for each text."""

@@ -35,6 +35,9 @@ class Encoder(nn.Module):
         groups, original_order = padded_groups(rows, self.words.weight.device)
         return torch.cat([self(tokens) for tokens in groups])[original_order]
 
+    def compact(self) -> None:
+        """Before export, multiply out what only training needs to keep apart."""
+
 
 def padded_groups(rows: Sequence[Tokens], device: torch.device) -> tuple[list[Tensor], Tensor]:
     """Padded groups of like length, and the index that puts their rows back in order."""
