@@ -51,6 +51,15 @@ def test_a_trained_bundle_uses_its_history(tmp_path, recipe, quiet, encoder):
     assert not run.checkpoint.exists()
 
 
+def test_a_few_right_answers_do_not_make_a_model_certain(recipe, quiet):
+    run = Run(corpus(), recipe())
+    trained = run.learn(quiet)
+    validation = run.examples(run.corpus.validation, trained)
+    logits = trained.network.logits(validation)
+    assert (len(logits), fit.accuracy(logits, validation)) == (20, 1)
+    assert logits.softmax(dim=1).amax(dim=1).mean() == pytest.approx(21 / 22, abs=0.03)
+
+
 def test_a_resumed_run_ends_as_an_unbroken_one_does(recipe, quiet, monkeypatch):
     run = Run(corpus(), recipe(), seed=3)
     unbroken = run.learn(quiet).network.state_dict()

@@ -118,9 +118,17 @@ def _adopt(network: Network, bundle: Bundle) -> None:
 
 @torch.no_grad()
 def _calibrate(network: Network, validation: Examples) -> None:
-    """Divide the last layer by the temperature that makes the validation acts likeliest."""
-    logits = network.logits(validation)
-    losses = [negative_log_likelihood(logits / t, validation.allowed) for t in _TEMPERATURES]
+    """Divide the last layer by the temperature that makes the validation acts likeliest.
+
+    As in Platt scaling, each of n labels is doubted by 1 / (n + 2). Otherwise a few answers that
+    are all right would make the model certain of everything.
+    """
+    logits = network.logits(validation)[validation.labelled]
+    right, doubt = validation.allowed[validation.labelled], 1 / (len(logits) + 2)
+    losses = [
+        negative_log_likelihood(scaled, right).lerp(negative_log_likelihood(scaled, ~right), doubt)
+        for scaled in (logits / t for t in _TEMPERATURES)
+    ]
     temperature = _TEMPERATURES[torch.stack(losses).argmin()].item()
     for parameter in network.head.u.parameters():
         parameter.div_(temperature)
