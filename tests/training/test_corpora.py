@@ -64,6 +64,12 @@ def test_dailydialog_is_for_scoring_only(corpora, turntag, tmp_path):
     assert "scoring only" in turntag("train", "chat-dailydialog", "--out", tmp_path / "model")
 
 
+def test_tags_that_allow_several_acts_give_no_scores_by_act(corpora, turntag):
+    printed = turntag("evaluate", "chat", "chat-dailydialog")
+    assert "no act is scored on its own" in printed
+    assert "Recall" not in printed
+
+
 def test_a_missing_corpus_names_the_remedy(tmp_path, monkeypatch):
     monkeypatch.setenv("TURNTAG_DATA", str(tmp_path))
     with pytest.raises(SetupError, match="turntag fetch mrda"):

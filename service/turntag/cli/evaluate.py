@@ -55,7 +55,12 @@ def evaluate(
     if source:
         dialogs = _of_source(dialogs, source)
     scores = Scores.of(tagger, dialogs if punctuation else unpunctuated(dialogs))
-    _report(scores, tagger.model.acts)
+    _report_totals(scores)
+    if any(len(acts) > 1 for dialog in dialogs for acts in dialog.acts):
+        print("\nThe data allows several acts for an utterance, so no act is scored on its own.")
+    else:
+        _report_acts(scores, tagger.model.acts)
+    _report_thresholds(scores)
     if confusion:
         from turntag_training.confusion import draw_confusion
 
@@ -71,13 +76,17 @@ def _of_source(dialogs: list["Dialog"], source: str) -> list["Dialog"]:
     return [dialog for dialog in dialogs if dialog.source == source]
 
 
-def _report(scores: "Scores", known_acts: list[str]) -> None:
-    summary, (low, high) = scores.summary(), scores.interval
-    print(f"Utterances         {summary['utterances']:,.0f}")
+def _report_totals(scores: "Scores") -> None:
+    low, high = scores.interval
+    print(f"Utterances         {len(scores.truth):,}")
     print(f"Accuracy           {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%})")
+    print(f"Calibration error  {scores.calibration_error:.3f}")
+
+
+def _report_acts(scores: "Scores", known_acts: list[str]) -> None:
+    summary = scores.summary()
     print(f"Macro-F1           {summary['macro_f1']:.1%}")
     print(f"Macro recall       {summary['macro_recall']:.1%}")
-    print(f"Calibration error  {scores.calibration_error:.3f}")
 
     width = max(len(printable(act)) for act in ["Act", *scores.acts])
     print(f"\n{'Act':{width}}  Utterances  Precision  Recall      F1")
@@ -87,6 +96,8 @@ def _report(scores: "Scores", known_acts: list[str]) -> None:
             f"{printable(act):{width}}{utterances:12,}{precision:11.1%}{recall:8.1%}{f1:8.1%}{note}"
         )
 
+
+def _report_thresholds(scores: "Scores") -> None:
     print("\nConfidence at least  Coverage  Accuracy")
     for threshold in _THRESHOLDS:
         coverage, accuracy = scores.above(threshold)
