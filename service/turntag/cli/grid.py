@@ -29,9 +29,9 @@ def grid(
     Run it again to resume after an interruption, or to add seeds.
     """
     require_training()
+    use_threads(threads)
     from turntag_training.grid import HISTORY_SIZES, Grid, describe, draw
 
-    use_threads(threads)
     command = typed_command()
     experiment = Grid(corpora, recipe or ["quick-cnn", "quick-lstm"], seeds, out, command)
     with progress_bar() as progress:

@@ -1,5 +1,6 @@
 """What the commands that train have in common."""
 
+import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -19,6 +20,9 @@ Threads = Annotated[
 
 
 def use_threads(threads: int | None) -> None:
+    """Call this before anything imports torch, which reads the environment only once."""
+    # Threads that wait by spinning make training five times slower beside any busy process.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     import torch
 
     if threads:
