@@ -49,7 +49,7 @@ def _grow(bench: Bench, report: Report) -> None:
         ),
         "The same as NDJSON": lambda times: Batch(workload.repeated(times * usual), ndjson=True),
         "The same in one conversation": lambda times: Batch(one_conversation(times)),
-        f"`/batch?split`, {texts:,} texts of {MAX_CHARACTERS // 10:,} characters, then longer": (
+        f"`/batch?split=true`, {texts:,} texts of {MAX_CHARACTERS // 10:,} characters, or longer": (
             lambda times: Batch(
                 _grouped(workload.sized(times * MAX_CHARACTERS // 10, texts)), split=True
             )
