@@ -22,16 +22,16 @@ def grid(
         ),
     ] = None,
     seeds: Annotated[int, Option(metavar="N", min=1, help="How many runs in each cell.")] = 1,
-    threads: Threads = None,
+    threads: Threads = 1,
 ) -> None:
     """Train at every history size from 0 to 2, and draw the accuracies.
 
     Run it again to resume after an interruption, or to add seeds.
     """
     require_training()
-    use_threads(threads)
     from turntag_training.grid import HISTORY_SIZES, Grid, describe, draw
 
+    use_threads(threads)
     command = typed_command()
     experiment = Grid(corpora, recipe or ["quick-cnn", "quick-lstm"], seeds, out, command)
     with progress_bar() as progress:

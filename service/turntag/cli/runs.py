@@ -1,6 +1,5 @@
 """What the commands that train have in common."""
 
-import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -15,18 +14,14 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 Threads = Annotated[
-    int | None, typer.Option(metavar="N", min=1, help="By default, one for each core.")
+    int, typer.Option(metavar="N", min=1, help="More help only a large model, on idle cores.")
 ]
 
 
-def use_threads(threads: int | None) -> None:
-    """Call this before anything imports torch, which reads the environment only once."""
-    # Threads that wait by spinning make training five times slower beside any busy process.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+def use_threads(threads: int) -> None:
     import torch
 
-    if threads:
-        torch.set_num_threads(threads)
+    torch.set_num_threads(threads)
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def train(
     ] = None,
     seed: Annotated[int, _option("Decides every random choice.", "N", min=0)] = 0,
     device: Annotated[Literal["cpu", "cuda"], typer.Option(help="Where to train.")] = "cpu",
-    threads: Threads = None,
+    threads: Threads = 1,
     text_column: TextColumn = None,
     speaker_column: SpeakerColumn = None,
     conversation_column: ConversationColumn = None,
@@ -45,7 +45,6 @@ def train(
 ) -> None:
     """Train a model and write its bundle. Run it again to resume after an interruption."""
     require_training()
-    use_threads(threads)
     from turntag_training import corpora
     from turntag_training.corpora import own
     from turntag_training.learn import Run
@@ -68,6 +67,7 @@ def train(
         "head": ({} if data in corpora.CORPORA else _head_for(corpus)) | _given(d1=d1, d2=d2),
     }
     chosen = load_recipe(recipe or "default", {name: t for name, t in changes.items() if t})
+    use_threads(threads)
     command = typed_command()
     with progress_bar() as progress:
         manifest = run_training(Run(corpus, chosen, seed, device), out, progress, command)
