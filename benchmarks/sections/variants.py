@@ -57,7 +57,7 @@ def run(bench: Bench, report: Report) -> None:
             [
                 name,
                 spread(rates[name]),
-                spread(ratios(rates[name], rates[_DEFAULT]), 2),
+                spread(ratios(rates[name], rates[_DEFAULT]), 3),
                 sum(load.failures for load in rounds),
             ]
             for name, rounds in loads.items()
