@@ -14,8 +14,8 @@ from benchmarks.bench import Bench
 from benchmarks.report import Report
 from benchmarks.sections import SECTIONS
 from benchmarks.workload import Workload
+from turntag.engine.runtime import Device
 from turntag.errors import TurntagError
-from turntag.runtime import Device
 
 Section = StrEnum("Section", list(SECTIONS))  # type: ignore[misc]
 

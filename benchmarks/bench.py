@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from benchmarks.workload import Workload
 from tests.support.servers import Redis, Server, free_port, wait_until
-from turntag.runtime import Device
+from turntag.engine.runtime import Device
 
 K = TypeVar("K")
 T = TypeVar("T")

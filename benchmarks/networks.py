@@ -9,18 +9,18 @@ from torch import Tensor
 from torch.nn import functional
 
 from benchmarks.workload import Utterance
-from turntag.bundle import DEFAULT_MODEL, TOKENIZER, Bundle
-from turntag.text import PADDING, Tokenizer, Tokens
-from turntag_training.batches import Examples
-from turntag_training.corpora.corpus import Corpus, Dialog
-from turntag_training.encoders.cnn import Cnn, Filters
-from turntag_training.encoders.encoder import Encoder
-from turntag_training.export import export_files
+from turntag.engine.bundle import DEFAULT_MODEL, TOKENIZER, Bundle
+from turntag.engine.text import PADDING, Tokenizer, Tokens
+from turntag_training.data.batches import Examples
+from turntag_training.data.corpora.corpus import Corpus, Dialog
 from turntag_training.learn import Run
-from turntag_training.network import Network
+from turntag_training.model.encoders.cnn import Cnn, Filters
+from turntag_training.model.encoders.encoder import Encoder
+from turntag_training.model.export import export_files
+from turntag_training.model.network import Network
+from turntag_training.model.weights import WORD_TABLE, bundle_weights
 from turntag_training.recipe import Recipe
 from turntag_training.train import make_bundle, write_bundle
-from turntag_training.weights import WORD_TABLE, bundle_weights
 
 PYTORCH_BATCH = 64
 

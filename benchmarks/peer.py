@@ -18,7 +18,7 @@ from benchmarks.bench import Bench
 from benchmarks.workload import Message
 from benchmarks.wrk import Route
 from tests.support.servers import PATIENCE_S, Process, environment, free_port
-from turntag.runtime import Device
+from turntag.engine.runtime import Device
 
 ROOT = Path(__file__).parents[1]
 REQUIREMENTS = ROOT / "benchmarks/peers/requirements.txt"

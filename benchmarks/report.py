@@ -14,7 +14,7 @@ import psutil
 from benchmarks.bench import Bench
 from benchmarks.chart import draw
 from benchmarks.peer import REQUIREMENTS, RUNTIMES
-from turntag.bundle import DEFAULT_MODEL, Bundle
+from turntag.engine.bundle import DEFAULT_MODEL, Bundle
 from turntag.errors import InvalidInputError
 
 _START, _END = "<!-- results -->", "<!-- end of results -->"

@@ -12,8 +12,8 @@ import torch
 from rich.console import Console
 from rich.progress import Progress
 
-from turntag_training import corpora
-from turntag_training.corpora.corpus import Corpus
+from turntag_training.data import corpora
+from turntag_training.data.corpora.corpus import Corpus
 from turntag_training.fit import Fit
 from turntag_training.learn import Run
 from turntag_training.recipe import load_recipe

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import msgspec
 
-from turntag_training.corpora.chat import sgd
+from turntag_training.data.corpora.chat import sgd
 
 Utterance = dict[str, Any]
 Message = tuple[str, Utterance]

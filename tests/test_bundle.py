@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from turntag import Tagger
-from turntag.bundle import SHIPPED, Bundle, shipped_models
+from turntag.engine.bundle import SHIPPED, Bundle, shipped_models
 from turntag.errors import BundleError
 
 SAMPLE = Path(__file__).parent / "samples" / "bundle-1"

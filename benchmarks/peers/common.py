@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from turntag.text import Tokenizer, pad_by_length
+from turntag.engine.text import Tokenizer, pad_by_length
 
 SETTINGS: dict[str, Any] = json.loads(os.environ["PEER_SETTINGS"])
 

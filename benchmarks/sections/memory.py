@@ -9,7 +9,7 @@ from benchmarks.report import Report
 from benchmarks.usage import MEGABYTE, megabytes
 from benchmarks.wrk import Route, Traffic
 from tests.support.servers import Redis, Server
-from turntag.bundle import shipped_models
+from turntag.engine.bundle import shipped_models
 
 _STEPS = 5
 _LONG = 1000

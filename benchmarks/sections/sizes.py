@@ -11,7 +11,7 @@ from benchmarks.report import Report, spread
 from benchmarks.usage import peak_megabytes
 from benchmarks.workload import Utterance
 from tests.support.servers import Server
-from turntag.text import MAX_CHARACTERS
+from turntag.engine.text import MAX_CHARACTERS
 
 _PER_CONVERSATION = 20
 

@@ -8,7 +8,7 @@ from benchmarks.bench import Bench
 from benchmarks.report import Report, ratios, spread
 from benchmarks.workload import Message, alone
 from benchmarks.wrk import BUSY, UNIQUE, Load, Route, Traffic
-from turntag.text import MAX_CHARACTERS
+from turntag.engine.text import MAX_CHARACTERS
 
 _DEFAULT = "Defaults, over Redis"
 

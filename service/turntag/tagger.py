@@ -6,11 +6,11 @@ from numbers import Integral
 from pathlib import Path
 from typing import Self
 
-from turntag.bundle import DEFAULT_MODEL, Bundle
+from turntag.engine.bundle import DEFAULT_MODEL, Bundle
+from turntag.engine.runtime import Device, Model
+from turntag.engine.text import sentence_spans, text_problem
 from turntag.errors import InvalidInputError
 from turntag.results import Alternative, Label, Segment
-from turntag.runtime import Device, Model
-from turntag.text import sentence_spans, text_problem
 from turntag.utterances import Speaker, Utterance, as_speaker, read_conversation
 
 _UTTERANCES_PER_BATCH = 2048

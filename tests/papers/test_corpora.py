@@ -3,7 +3,7 @@ import json
 import pytest
 
 from turntag.errors import SetupError
-from turntag_training.corpora import load
+from turntag_training.data.corpora import load
 
 
 def rows(dialogs):

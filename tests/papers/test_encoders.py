@@ -12,12 +12,12 @@ from torch.nn.utils.rnn import pad_sequence
 
 from tests.support.bundles import make_bundle, tiny_run
 from turntag import Tagger
-from turntag.bundle import ENCODER
+from turntag.engine.bundle import ENCODER
 from turntag.errors import InvalidInputError
-from turntag_training.encoders.dcnn import DcnnOptions
-from turntag_training.export import export_files
+from turntag_training.model.encoders.dcnn import DcnnOptions
+from turntag_training.model.export import export_files
+from turntag_training.model.weights import WORD_TABLE
 from turntag_training.recipe import load_recipe
-from turntag_training.weights import WORD_TABLE
 
 ENCODERS = {
     "dcnn": ("dcnn", {}),

@@ -7,8 +7,8 @@ from random import Random
 import pytest
 from matplotlib.image import imread
 
-from turntag.bundle import MANIFEST, Bundle
-from turntag_training.grid import describe
+from turntag.engine.bundle import MANIFEST, Bundle
+from turntag_training.reports.grid import describe
 
 RECIPE = """
 extends = "quick-lstm"

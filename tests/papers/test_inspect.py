@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from tests.support.bundles import make_bundle, tiny_run
-from turntag.text import Tokenizer
+from turntag.engine.text import Tokenizer
 from turntag_training import train
-from turntag_training.detectors import detectors
-from turntag_training.encoders.operations import narrow_convolution
+from turntag_training.model.encoders.operations import narrow_convolution
+from turntag_training.reports.detectors import detectors
 
 TEXTS = ["can you book a table please ?", "hello , what is it ?", "no thanks , bye !", "yes ok"]
 
@@ -34,7 +34,7 @@ def inspected(kind, **options):
 
 @pytest.fixture(autouse=True)
 def _several_rounds(monkeypatch):
-    monkeypatch.setattr("turntag_training.detectors._NGRAMS_AT_ONCE", 5)
+    monkeypatch.setattr("turntag_training.reports.detectors._NGRAMS_AT_ONCE", 5)
 
 
 def test_a_cnn_filter_shows_the_windows_that_it_scores_highest():

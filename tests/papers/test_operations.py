@@ -6,9 +6,9 @@ import pytest
 import torch
 from torch import nn
 
-from turntag_training.encoders.baselines import MaxTdnnOptions, NbowOptions
-from turntag_training.encoders.dcnn import DcnnOptions
-from turntag_training.encoders.operations import (
+from turntag_training.model.encoders.baselines import MaxTdnnOptions, NbowOptions
+from turntag_training.model.encoders.dcnn import DcnnOptions
+from turntag_training.model.encoders.operations import (
     dynamic_k,
     folded_convolution,
     k_max,

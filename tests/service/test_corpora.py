@@ -19,7 +19,7 @@ def post_all(server, model, conversation_id, utterances):
 
 
 def load_test_dialogs(name):
-    from turntag_training import corpora
+    from turntag_training.data import corpora
 
     return corpora.load(name).test
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from tests.service.checks import assert_same, dialog
 from turntag import Tagger
+from turntag.engine.text import PADDING, pad_by_length, sentence_spans
 from turntag.errors import InvalidInputError, TurntagError
-from turntag.text import PADDING, pad_by_length, sentence_spans
 
 seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
 
@@ -76,7 +76,7 @@ def test_a_lone_surrogate_counts_as_a_space(tagger):
 
 
 def test_onnx_runtime_is_told_not_to_report_its_use():
-    code = "import os, turntag.runtime; assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+    code = "import os, turntag.engine.runtime; assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
     subprocess.run([sys.executable, "-c", code], env={}, check=True)
 
 

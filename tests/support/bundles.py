@@ -1,6 +1,6 @@
 """Tiny bundles with random weights. Importing this does not import torch."""
 
-from turntag.bundle import Act
+from turntag.engine.bundle import Act
 
 WORDS = "hello ok yes no thanks bye what is it can you book a table please sorry ? ! . ,"
 ACTS = ["greeting", "question", "answer", "thanks", "closing"]
@@ -9,7 +9,7 @@ ENCODERS = {"cnn": {"filters": 16}, "lstm": {"units": 16}}
 
 def tiny_run(encoder="cnn", d1=1, d2=1, seed=0, **options):
     """A run over a five-act corpus. `options` are the encoder's."""
-    from turntag_training.corpora.corpus import Corpus, Dialog
+    from turntag_training.data.corpora.corpus import Corpus, Dialog
     from turntag_training.learn import Run
     from turntag_training.recipe import Recipe
 

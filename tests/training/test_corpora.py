@@ -1,7 +1,7 @@
 import pytest
 
 from turntag.errors import SetupError
-from turntag_training.corpora import chat, load, swda
+from turntag_training.data.corpora import chat, load, swda
 
 
 @pytest.mark.parametrize(

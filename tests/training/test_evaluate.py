@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from turntag_training.evaluate import Scores
+from turntag_training.reports.evaluate import Scores
 
 SCORES = Scores(
     ["a", "b", "unused"],

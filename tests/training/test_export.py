@@ -6,10 +6,10 @@ import torch
 
 from tests.support.bundles import make_bundle, tiny_run
 from turntag import Tagger
-from turntag.bundle import Bundle
+from turntag.engine.bundle import Bundle
 from turntag.errors import BundleError, InvalidInputError
 from turntag_training import train
-from turntag_training.encoders.cnn import Cnn
+from turntag_training.model.encoders.cnn import Cnn
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from turntag_training.corpora import mrda
-from turntag_training.corpora.archive import Archive
-from turntag_training.fetch import fetch
+from turntag_training.data.corpora import mrda
+from turntag_training.data.corpora.archive import Archive
+from turntag_training.data.fetch import fetch
 
 
 @pytest.fixture

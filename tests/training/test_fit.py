@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from turntag import Tagger
-from turntag.bundle import Act
+from turntag.engine.bundle import Act
 from turntag.errors import InvalidInputError
 from turntag_training import fit
-from turntag_training.augment import mistype, without_punctuation
-from turntag_training.corpora.corpus import Corpus, Dialog
+from turntag_training.data.augment import mistype, without_punctuation
+from turntag_training.data.corpora.corpus import Corpus, Dialog
 from turntag_training.learn import Run
 from turntag_training.recipe import load_recipe, recipe_names
 from turntag_training.train import train

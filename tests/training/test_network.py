@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from tests.support.bundles import tiny_run
-from turntag_training.corpora.corpus import Dialog
-from turntag_training.head import Head, HeadOptions
+from turntag_training.data.corpora.corpus import Dialog
+from turntag_training.model.head import Head, HeadOptions
 
 ROWS = [[2, 3], [2, 7, 3], [2, 9, 8, 7, 6, 5, 4, 9, 3], [2, 4, 4, 3]]
 

@@ -6,9 +6,9 @@ import re
 import pytest
 
 from turntag import Tagger
-from turntag.bundle import Bundle
-from turntag_training.corpora import chat, own
-from turntag_training.corpora.corpus import Dialog
+from turntag.engine.bundle import Bundle
+from turntag_training.data.corpora import chat, own
+from turntag_training.data.corpora.corpus import Dialog
 
 MINE = {"open_question": "Asks?", "yes_no_question": "Asks?", "request": "to do", "thanks": "007"}
 

@@ -7,11 +7,11 @@ import torch
 from safetensors.torch import save_file
 
 from tests.support.bundles import tiny_run
+from turntag.engine.runtime import Model
 from turntag.errors import InvalidInputError
-from turntag.runtime import Model
 from turntag.tagger import Tagger
 from turntag_training import train
-from turntag_training.encoders import transformer
+from turntag_training.model.encoders import transformer
 
 
 @pytest.fixture(autouse=True)

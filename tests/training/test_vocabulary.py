@@ -2,10 +2,10 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from turntag.engine.text import Tokenizer
 from turntag.errors import InvalidInputError
-from turntag.text import Tokenizer
+from turntag_training.data.vocabulary import SPECIAL, build_vocabulary, tokenizer_definition
 from turntag_training.recipe import WordOptions
-from turntag_training.vocabulary import SPECIAL, build_vocabulary, tokenizer_definition
 
 GLOVE = "the 1 2\nCat 3 4\n. . . 5 6\nunseen 7 8\n"
 

@@ -13,8 +13,8 @@ import torch
 from rich.progress import Progress
 from torch import Tensor, optim
 
-from turntag_training.batches import Examples, Stretch
-from turntag_training.network import Network
+from turntag_training.data.batches import Examples, Stretch
+from turntag_training.model.network import Network
 from turntag_training.recipe import FitOptions, Recipe
 
 _CHECKPOINT_EVERY_S = 60

@@ -9,17 +9,17 @@ from platformdirs import user_cache_path
 from rich.progress import Progress
 from torch import Tensor
 
-from turntag.bundle import Bundle
+from turntag.engine.bundle import Bundle
+from turntag.engine.text import Tokenizer
 from turntag.errors import SetupError
-from turntag.text import Tokenizer
-from turntag_training.batches import Examples
-from turntag_training.corpora.corpus import Corpus, Dialog
+from turntag_training.data.batches import Examples
+from turntag_training.data.corpora.corpus import Corpus, Dialog
+from turntag_training.data.vectors import source_bundle, source_version
+from turntag_training.data.vocabulary import build_vocabulary, tokenizer_definition
 from turntag_training.fit import Fit, negative_log_likelihood, save_whole
-from turntag_training.network import Network
+from turntag_training.model.network import Network
+from turntag_training.model.weights import WORD_TABLE, bundle_weights
 from turntag_training.recipe import Recipe, load_recipe
-from turntag_training.vectors import source_bundle, source_version
-from turntag_training.vocabulary import build_vocabulary, tokenizer_definition
-from turntag_training.weights import WORD_TABLE, bundle_weights
 
 _TEMPERATURES = torch.logspace(-0.5, 0.7, 121)
 

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
 
 from turntag.errors import InvalidInputError
-from turntag_training.encoders import EncoderOptions
-from turntag_training.encoders.cnn import CnnOptions
-from turntag_training.encoders.encoder import Options
-from turntag_training.head import HeadOptions
+from turntag_training.model.encoders import EncoderOptions
+from turntag_training.model.encoders.cnn import CnnOptions
+from turntag_training.model.encoders.encoder import Options
+from turntag_training.model.head import HeadOptions
 
 RECIPES = Path(__file__).parent / "recipes"
 

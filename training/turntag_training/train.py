@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from rich.progress import Progress
 
-from turntag.bundle import (
+from turntag.engine.bundle import (
     CARD,
     ENCODER,
     FORMAT_VERSION,
@@ -18,14 +18,14 @@ from turntag.bundle import (
     Manifest,
     checksum,
 )
+from turntag.engine.runtime import Model
 from turntag.errors import InvalidInputError
-from turntag.runtime import Model
 from turntag.tagger import Tagger
-from turntag_training.card import model_card
-from turntag_training.evaluate import Scores, unpunctuated
-from turntag_training.export import export_files, verify
+from turntag_training.data.vectors import source_bundle
 from turntag_training.learn import Run, Trained
-from turntag_training.vectors import source_bundle
+from turntag_training.model.export import export_files, verify
+from turntag_training.reports.card import model_card
+from turntag_training.reports.evaluate import Scores, unpunctuated
 
 
 def train(run: Run, out: Path, progress: Progress, command: str = "") -> Manifest:

@@ -9,6 +9,8 @@ from msgspec import Struct
 from turntag.api import metrics
 from turntag.api.logs import as_reported
 from turntag.api.wire import Utterance
+from turntag.engine.runtime import Model, as_name, speaker_hash
+from turntag.engine.text import sentence_spans, text_problem
 from turntag.errors import (
     DuplicateUtteranceError,
     IndexMismatchError,
@@ -17,7 +19,6 @@ from turntag.errors import (
     TurntagError,
 )
 from turntag.replies import Reply
-from turntag.runtime import Model, as_name, speaker_hash
 from turntag.settings import Settings
 from turntag.state.base import (
     DUPLICATE,
@@ -31,7 +32,6 @@ from turntag.state.base import (
     make_receipt,
 )
 from turntag.tagger import make_segments
-from turntag.text import sentence_spans, text_problem
 
 # A message takes a place in the queue, and one more for each this many characters.
 _CHARACTERS_PER_PLACE = 256

@@ -13,9 +13,9 @@ from turntag.api.pacing import Pacer
 from turntag.api.query import model_name
 from turntag.api.resources import default_threads
 from turntag.api.wire import MAX_NAME
-from turntag.bundle import Bundle, shipped_models
+from turntag.engine.bundle import Bundle, shipped_models
+from turntag.engine.runtime import Model
 from turntag.errors import BundleError, InvalidInputError, UnknownModelError
-from turntag.runtime import Model
 from turntag.settings import Settings
 from turntag.state import open_store
 from turntag.tagger import Tagger

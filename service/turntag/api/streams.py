@@ -19,8 +19,8 @@ from turntag.api.live import Message
 from turntag.api.service import conversation_of, model_of, tenant_of
 from turntag.api.wire import Frame, Utterance, decode, encode
 from turntag.api.ws_protocol import BACKLOG
+from turntag.engine.runtime import as_name
 from turntag.errors import InvalidInputError, TurntagError
-from turntag.runtime import as_name
 
 _FRAMES_PER_GROUP = 128
 # After an outage: how many more groups get their errors, and how long to look for each.

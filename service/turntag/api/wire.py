@@ -9,8 +9,8 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from turntag.api import metrics
+from turntag.engine.text import MAX_CHARACTERS
 from turntag.errors import InvalidInputError, TooLargeError, TurntagError, UnauthorizedError
-from turntag.text import MAX_CHARACTERS
 
 MEGABYTE = 1024 * 1024
 MAX_MESSAGE_BYTES = 256 * 1024  # The longest text fits even if each character is escaped.

@@ -8,7 +8,7 @@ import typer
 from turntag.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from turntag_training.corpora.corpus import Dialog
+    from turntag_training.data.corpora.corpus import Dialog
 
 Data = Annotated[
     str,
@@ -29,7 +29,7 @@ def own_dialogs(
 ) -> list["Dialog"]:
     """The dialogs of a file, with the columns that were named."""
     from turntag.transcripts import Columns
-    from turntag_training.corpora import CORPORA, own
+    from turntag_training.data.corpora import CORPORA, own
 
     if data != "-" and not Path(data).exists():
         raise InvalidInputError(f"{data!r} is neither a file nor a corpus ({', '.join(CORPORA)}).")

@@ -12,8 +12,8 @@ from turntag.cli.terminal import printable
 from turntag.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from turntag_training.corpora.corpus import Dialog
-    from turntag_training.evaluate import Scores
+    from turntag_training.data.corpora.corpus import Dialog
+    from turntag_training.reports.evaluate import Scores
 
 _THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.95)
 
@@ -41,9 +41,9 @@ def evaluate(
     if confusion:
         require_training("matplotlib")
     from turntag.tagger import Tagger
-    from turntag_training import corpora
-    from turntag_training.corpora.own import with_label_names
-    from turntag_training.evaluate import Scores, unpunctuated
+    from turntag_training.data import corpora
+    from turntag_training.data.corpora.own import with_label_names
+    from turntag_training.reports.evaluate import Scores, unpunctuated
 
     tagger = Tagger.load(model)
     if data in corpora.CORPORA:
@@ -62,7 +62,7 @@ def evaluate(
         _report_acts(scores, tagger.model.acts)
     _report_thresholds(scores)
     if confusion:
-        from turntag_training.confusion import draw_confusion
+        from turntag_training.reports.confusion import draw_confusion
 
         draw_confusion(scores, confusion)
 

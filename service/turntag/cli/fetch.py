@@ -17,8 +17,8 @@ def fetch(
     from rich.console import Console
     from rich.progress import DownloadColumn, Progress
 
-    from turntag_training.corpora import CORPORA
-    from turntag_training.fetch import fetch as download
+    from turntag_training.data.corpora import CORPORA
+    from turntag_training.data.fetch import fetch as download
 
     # A corpus may be made of archives of other names, and errors name the one that is missing.
     archives = {a.name: [a] for entry in CORPORA.values() for a in entry.archives}

@@ -29,7 +29,7 @@ def grid(
     Run it again to resume after an interruption, or to add seeds.
     """
     require_training()
-    from turntag_training.grid import HISTORY_SIZES, Grid, describe, draw
+    from turntag_training.reports.grid import HISTORY_SIZES, Grid, describe, draw
 
     use_threads(threads)
     command = typed_command()

@@ -12,7 +12,7 @@ from turntag.cli.terminal import printable
 from turntag.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from turntag.bundle import Manifest
+    from turntag.engine.bundle import Manifest
 
 
 def inspect(
@@ -31,9 +31,9 @@ def inspect(
 ) -> None:
     """Show the n-grams that most excite each first-layer feature detector."""
     require_training("onnx")
-    from turntag.bundle import Bundle
-    from turntag_training.corpora import CORPORA, chat, load
-    from turntag_training.detectors import detectors
+    from turntag.engine.bundle import Bundle
+    from turntag_training.data.corpora import CORPORA, chat, load
+    from turntag_training.reports.detectors import detectors
 
     bundle = Bundle.open(model)
     data = data or _own_corpus(bundle.manifest)
@@ -53,7 +53,7 @@ def inspect(
 
 def _own_corpus(manifest: "Manifest") -> str | None:
     """A bundle does not name its corpus, but it carries the corpus's credit."""
-    from turntag_training.corpora import CORPORA
+    from turntag_training.data.corpora import CORPORA
 
     for name, entry in reversed(CORPORA.items()):
         if [a.credit for a in entry.archives if a.path.exists()] == [manifest.data]:
@@ -62,7 +62,7 @@ def _own_corpus(manifest: "Manifest") -> str | None:
 
 
 def _file_texts(path: Path, column: str | None, encoding: str) -> list[str]:
-    from turntag.text import text_problem
+    from turntag.engine.text import text_problem
     from turntag.transcripts import Columns, read_rows
 
     rows = read_rows([path], Columns(text=column), encoding)

@@ -14,10 +14,10 @@ from typing import BinaryIO
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TimeRemainingColumn
 
-from turntag.bundle import Bundle
 from turntag.cli.tables import show_rows, show_summary
+from turntag.engine.bundle import Bundle
+from turntag.engine.runtime import Model
 from turntag.errors import InvalidInputError
-from turntag.runtime import Model
 from turntag.tagger import Tagger
 from turntag.transcripts import Columns, Source, Summary, Transcripts, open_sources
 from turntag.transcripts.files import STANDARD_INPUT

@@ -14,7 +14,7 @@ def models(
     ] = None,
 ) -> None:
     """List the shipped models, with their scores and licences."""
-    from turntag.bundle import Bundle, shipped_models
+    from turntag.engine.bundle import Bundle, shipped_models
 
     for name in names or shipped_models():
         bundle = Bundle.open(name)

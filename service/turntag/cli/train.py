@@ -15,7 +15,7 @@ from turntag.cli.terminal import printable
 from turntag.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from turntag_training.corpora.corpus import Corpus
+    from turntag_training.data.corpora.corpus import Corpus
 
 
 def _option(help_text: str, metavar: str, **settings: Any) -> Any:
@@ -45,8 +45,8 @@ def train(
 ) -> None:
     """Train a model and write its bundle. Run it again to resume after an interruption."""
     require_training()
-    from turntag_training import corpora
-    from turntag_training.corpora import own
+    from turntag_training.data import corpora
+    from turntag_training.data.corpora import own
     from turntag_training.learn import Run
     from turntag_training.recipe import load_recipe, recipe_names
     from turntag_training.train import train as run_training
@@ -91,7 +91,7 @@ def _head_for(corpus: "Corpus") -> dict[str, object]:
 
 
 def _warn_of_lone_examples(corpus: "Corpus") -> None:
-    from turntag_training.corpora.own import act_counts
+    from turntag_training.data.corpora.own import act_counts
 
     counts = act_counts(corpus.train + corpus.validation)
     if lone := sorted(act for act, count in counts.items() if count == 1):

@@ -18,8 +18,8 @@ import pyarrow
 import ray
 from ray.data.context import DataContext, ShuffleStrategy
 
-from turntag.bundle import Bundle
-from turntag.runtime import Model
+from turntag.engine.bundle import Bundle
+from turntag.engine.runtime import Model
 from turntag.tagger import Conversation, Tagger
 from turntag.transcripts.columns import Columns
 from turntag.transcripts.formats import read_source

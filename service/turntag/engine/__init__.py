@@ -1,0 +1,1 @@
+"""From text to acts: a bundle, its tokenizer and graphs, and the labelling pipeline."""

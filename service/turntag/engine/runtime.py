@@ -1,0 +1,167 @@
+"""Runs a bundle's two graphs with ONNX Runtime.
+
+The encoder makes a *turn* of each utterance: the encoder's fingerprint, a hash of the speaker and
+the fp16 vector, as bytes. A conversation's *history* is its last d1 + d2 turns, oldest first,
+with zeros where there is none. A history followed by a new turn is the *window* that the head
+labels.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any, Literal
+
+# ONNX Runtime would report its use to Microsoft. It reads this as it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from turntag.engine.bundle import ENCODER, HEAD, MANIFEST, TOKENIZER, Bundle
+from turntag.engine.text import Tokenizer, pad_by_length
+from turntag.errors import BundleError, InvalidInputError, SetupError
+from turntag.results import Alternative
+from turntag.utterances import Speaker
+
+Device = Literal["cpu", "cuda"]
+Probabilities = NDArray[np.float32]
+
+# Sizes at which a call's working memory stays within the processor's cache.
+_TOKENS_PER_CALL = 512
+_WINDOWS_PER_CALL = 128
+
+_CUDA = "CUDAExecutionProvider"
+
+
+class Model:
+    """A loaded bundle. It keeps no state, and threads may share it."""
+
+    def __init__(self, bundle: Bundle, device: Device = "cpu", threads: int = 1) -> None:
+        self.name = bundle.name
+        self.version = bundle.version
+        self.fingerprint = bundle.fingerprint
+        self.manifest = bundle.manifest
+        self.acts = [label.name for label in self.manifest.labels]
+        self.history_length = self.manifest.d1 + self.manifest.d2
+        self._turn = np.dtype(
+            [
+                ("encoder", "<i8"),
+                ("speaker", "<i8"),
+                ("vector", "<f2", (self.manifest.vector_size,)),
+            ]
+        )
+        self.turn_size = self._turn.itemsize
+        self._missing = bytes(self.turn_size)
+        self.empty_history = self._missing * self.history_length
+        self._tokenize = Tokenizer(bundle.files[TOKENIZER].decode())
+        encoder = _open_session(bundle.files[ENCODER], device, threads)
+        head = _open_session(bundle.files[HEAD], device, threads)
+        self._encoder, self._head = _as_function(encoder), _as_function(head)
+        self.provider: str = encoder.get_providers()[0]
+        vectors = next(one.shape for one in head.get_inputs() if one.name == "vectors")
+        sizes = [*vectors[1:], head.get_outputs()[0].shape[1]]
+        if sizes != [self.history_length + 1, self.manifest.vector_size, len(self.acts)]:
+            raise BundleError(
+                f"The {MANIFEST} of {self.name} does not fit its graphs, which have a window of "
+                f"{sizes[0]}, vectors of {sizes[1]} and {sizes[2]} labels."
+            )
+
+    def encode(self, texts: Sequence[str], speakers: Sequence[Speaker]) -> list[bytes]:
+        """One turn for each text."""
+        turns = [self.fingerprint + speaker_hash(speaker) for speaker in speakers]
+        for positions, tokens in pad_by_length(self._tokenize(texts), _TOKENS_PER_CALL):
+            vectors = self._encoder(tokens=tokens).tobytes()
+            size = len(vectors) // len(positions)
+            for at, start in zip(positions, range(0, len(vectors), size), strict=True):
+                turns[at] += vectors[start : start + size]
+        return turns
+
+    def windows(self, stored: list[bytes], turns: list[bytes]) -> tuple[list[bytes], int]:
+        """The window of each new turn, and how many earlier turns the last of them has.
+
+        A stored turn that another encoder made counts as missing.
+        """
+        own, missing, width = self.fingerprint, self._missing, self.history_length + 1
+        line = [turn if turn[:8] == own else missing for turn in stored] + turns
+        context = width - 1 - line[-width:].count(missing)
+        if len(turns) == 1:
+            return [b"".join(line)], context
+        return [b"".join(line[at : at + width]) for at in range(len(turns))], context
+
+    def classify(self, windows: Sequence[bytes]) -> Probabilities:
+        """The (windows, acts) probabilities of each window's last turn."""
+        parts = []
+        for start in range(0, len(windows), _WINDOWS_PER_CALL):
+            part = windows[start : start + _WINDOWS_PER_CALL]
+            turns = np.ndarray((len(part), self.history_length + 1), self._turn, b"".join(part))
+            parts.append(self._head(vectors=turns["vector"], speakers=turns["speaker"]))
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def rank(
+        self, probabilities: Probabilities, top_k: int
+    ) -> tuple[list[str], list[float], list[Sequence[Alternative]]]:
+        """Each row's act, its confidence and its `top_k - 1` alternatives."""
+        names, chance = self.acts, probabilities.item
+        alternatives: list[Sequence[Alternative]]
+        if top_k == 1:
+            best = probabilities.argmax(1).tolist()
+            alternatives = [()] * len(best)
+        else:
+            orders = (-probabilities).argsort(kind="stable").tolist()
+            best = [order[0] for order in orders]
+            alternatives = [
+                [Alternative(names[act], _round(chance(row, act))) for act in order[1:top_k]]
+                for row, order in enumerate(orders)
+            ]
+        confidences = [_round(chance(row, act)) for row, act in enumerate(best)]
+        return [names[act] for act in best], confidences, alternatives
+
+
+def _round(probability: float) -> float:
+    return round(probability * 10_000) / 10_000  # Twice as fast as `round(probability, 4)`.
+
+
+def as_name(name: str | float) -> str:
+    """The numbers 1 and 1.0 are the name "1"."""
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
+
+
+@lru_cache(maxsize=1024)
+def speaker_hash(speaker: Speaker) -> bytes:
+    """Eight bytes, which are zeros for no speaker."""
+    if speaker is None or speaker == "":
+        return bytes(8)
+    return blake2b(as_name(speaker).encode(errors="surrogatepass"), digest_size=8).digest()
+
+
+def _as_function(session: onnxruntime.InferenceSession) -> Callable[..., NDArray[Any]]:
+    """From a graph's inputs to its one output.
+
+    `session.run` spends an eighth of a small call on checks that the native session makes again.
+    """
+    run, outputs = session._sess.run, [session.get_outputs()[0].name]
+    return lambda **inputs: run(outputs, inputs, None)[0]
+
+
+def _open_session(graph: bytes, device: Device, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.enable_cpu_mem_arena = False  # It is no faster, and keeps the longest text's memory.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if device == "cpu":
+        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    if device != "cuda":
+        raise InvalidInputError(f"The device is cpu or cuda, not {device!r}.")
+    if _CUDA in onnxruntime.get_available_providers():
+        onnxruntime.preload_dlls()
+        # TF32 would move probabilities by more than the 1e-3 that interfaces may differ.
+        session = onnxruntime.InferenceSession(graph, options, [(_CUDA, {"use_tf32": "0"})])
+        if _CUDA in session.get_providers():  # ONNX Runtime falls back to the CPU silently.
+            return session
+    raise SetupError(
+        "ONNX Runtime's CUDA provider is not active. Check `nvidia-smi`, then run "
+        "`pip uninstall -y onnxruntime onnxruntime-gpu && "
+        "pip install 'onnxruntime-gpu[cuda,cudnn]'`."
+    )

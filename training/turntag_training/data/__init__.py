@@ -1,0 +1,1 @@
+"""What a model learns from: corpora, tokens, augmentation and batches."""

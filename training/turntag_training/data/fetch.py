@@ -1,0 +1,56 @@
+"""Downloads a public corpus into the data folder."""
+
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
+
+import httpx
+from rich.progress import Progress
+
+from turntag.errors import SetupError
+from turntag_training.data.corpora.archive import Archive
+
+_TIMEOUT_S = 30
+
+
+def fetch(archive: Archive, progress: Progress, mirror: str | None = None) -> None:
+    """A `mirror` is a folder's URL that has `NAME.zip`. A failed download leaves nothing."""
+    urls = (f"{mirror.rstrip('/')}/{archive.path.name}",) if mirror else archive.urls
+    if not urls:
+        raise SetupError(f"{archive.name} is not public. Put a zip of your copy at {archive.path}.")
+    archive.path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".fetch-", dir=archive.path.parent) as folder:
+        files = [_download(url, Path(folder), progress) for url in urls]
+        _as_zip(files).replace(archive.path)
+
+
+def _download(url: str, folder: Path, progress: Progress) -> Path:
+    path = folder / PurePosixPath(url).name
+    try:
+        with (
+            httpx.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT_S) as response,
+            path.open("wb") as file,
+        ):
+            if not response.is_success:
+                raise SetupError(f"Cannot download {url}: the answer was {response.status_code}.")
+            size = int(response.headers.get("content-length", 0)) or None
+            task = progress.add_task(path.name, total=size)
+            for chunk in response.iter_bytes():
+                file.write(chunk)
+                progress.update(task, completed=response.num_bytes_downloaded)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise SetupError(f"Cannot download {url}: {error}.") from error
+    if path.suffix == ".zip" and not is_zipfile(path):
+        raise SetupError(f"What {url} sent is not a zip file.")
+    return path
+
+
+def _as_zip(files: Sequence[Path]) -> Path:
+    if len(files) == 1 and files[0].suffix == ".zip":
+        return files[0]
+    packed = files[0].with_name("packed")
+    with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
+        for file in files:
+            archive.write(file, file.name)
+    return packed

@@ -1,0 +1,1 @@
+"""What is measured and shown of a model: scores, cards and charts."""
