@@ -7,6 +7,7 @@ from turntag.errors import TurntagError
 from turntag.results import Alternative, Label, Segment
 
 if TYPE_CHECKING:
+    from turntag.api.app import create_app
     from turntag.client import AsyncClient, Client
     from turntag.replies import Reply
     from turntag.tagger import Tagger
@@ -20,10 +21,17 @@ __all__ = [
     "Segment",
     "Tagger",
     "TurntagError",
+    "create_app",
 ]
 
 # Loaded on first use, so that a client loads no model library and a tagger no HTTP library.
-_LAZY = {"AsyncClient": "client", "Client": "client", "Reply": "replies", "Tagger": "tagger"}
+_LAZY = {
+    "AsyncClient": "client",
+    "Client": "client",
+    "Reply": "replies",
+    "Tagger": "tagger",
+    "create_app": "api.app",
+}
 
 
 def __getattr__(name: str) -> object:

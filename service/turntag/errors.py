@@ -11,6 +11,7 @@ TurntagError
         UnknownModelError
         UnknownConversationError
     MethodNotAllowedError
+    RequestTimeoutError
     ConflictError                nothing was stored
         IndexMismatchError
         DuplicateUtteranceError
@@ -106,6 +107,13 @@ class MethodNotAllowedError(TurntagError):
     status = 405
 
 
+class RequestTimeoutError(TurntagError):
+    """The rest of the request did not come in time. Nothing was stored."""
+
+    code = "request_timeout"
+    status = 408
+
+
 class ConflictError(TurntagError):
     """The utterance does not fit the conversation's state, and was not stored."""
 
@@ -140,6 +148,11 @@ class UnavailableError(TurntagError):
 
     code = "unavailable"
     status = 503
+
+    def __init__(self, detail: str, *, one_conversation: bool = False) -> None:
+        super().__init__(detail)
+        self.one_conversation = one_conversation
+        """Whether the store refuses this conversation alone, and still takes others."""
 
 
 class OverloadedError(UnavailableError):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from turntag.results import Alternative, Segment
+from turntag.results import Alternative, Label, Segment
 
 Context = Annotated[int, Meta(description="How many earlier utterances the model saw.")]
 
@@ -35,23 +35,11 @@ class ConversationState(Struct):
     expires_in_s: int
 
 
-class RowLabel(Struct, omit_defaults=True, gc=False):
-    """A `Label` in a batch, without the fields that are empty."""
-
-    index: int | None
-    act: str | None
-    confidence: float | None
-    context: Context
-    alternatives: Sequence[Alternative] = ()
-    segments: Sequence[Segment] = ()
-    reason: str | None = None
-
-
 class ConversationLabels(Struct):
-    """One label for each utterance of a conversation."""
+    """One label for each utterance of a conversation, without the fields that are empty."""
 
     id: str | int | float | None
-    labels: list[RowLabel]
+    labels: list[Label]
 
 
 class BatchLabels(Struct):

@@ -1,7 +1,9 @@
 """The server's settings. Each is also a variable: `ttl_s` is `TURNTAG_TTL_S`."""
 
 import re
+from collections.abc import Callable
 from ipaddress import ip_address
+from os import PathLike, fspath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
@@ -13,13 +15,16 @@ _PREFIX = "TURNTAG_"
 _API_KEY = re.compile(r"([^:\s]+):([!-~]+)")
 
 
-def _split_commas(value: object) -> object:
+def _as_list(value: object) -> object:
     if isinstance(value, str):
         return [item.strip() for item in value.split(",")]
+    items = [value] if isinstance(value, PathLike) else value
+    if isinstance(items, list | tuple):
+        return [fspath(item) if isinstance(item, PathLike) else item for item in items]
     return value
 
 
-_COMMAS = BeforeValidator(_split_commas)
+_LIST = BeforeValidator(_as_list)
 
 
 class Settings(BaseSettings):
@@ -30,7 +35,7 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     workers: int = Field(1, ge=1)
-    model: Annotated[tuple[str, ...], NoDecode, _COMMAS] = ()
+    model: Annotated[tuple[str, ...], NoDecode, _LIST] = ()
     device: Literal["cpu", "cuda"] = "cpu"
     threads: int | None = Field(None, ge=1)
 
@@ -40,9 +45,9 @@ class Settings(BaseSettings):
     ttl_s: int = Field(86_400, ge=1, le=10**9)
     max_conversations: int = Field(100_000, ge=1)
 
-    api_keys: Annotated[tuple[SecretStr, ...], NoDecode, _COMMAS] = ()
+    api_keys: Annotated[tuple[SecretStr, ...], NoDecode, _LIST] = ()
     allow_anonymous: bool = False
-    allowed_hosts: Annotated[tuple[str, ...], NoDecode, _COMMAS] = ()
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode, _LIST] = ()
 
     max_queue: int = Field(8192, ge=1)
     max_ndjson_mb: int = Field(1024, ge=1)
@@ -50,8 +55,17 @@ class Settings(BaseSettings):
     access_log: bool = False
 
     @classmethod
-    def load(cls, **options: Any) -> Self:
+    def from_flags(cls, **options: Any) -> Self:
         """Read the environment. An option that is not `None` overrides its variable."""
+        return cls._load(options, lambda name: f"--{name.replace('_', '-')}")
+
+    @classmethod
+    def from_keywords(cls, **options: Any) -> Self:
+        """The same, with errors that name an option as Python does."""
+        return cls._load(options, lambda name: f"`{name}`")
+
+    @classmethod
+    def _load(cls, options: dict[str, Any], spell: Callable[[str], str]) -> Self:
         try:
             return cls(**{name: value for name, value in options.items() if value is not None})
         except ValidationError as error:
@@ -60,7 +74,7 @@ class Settings(BaseSettings):
             if first["loc"]:
                 name = str(first["loc"][0])
                 given = options.get(name) is not None
-                source = f"--{name.replace('_', '-')}" if given else _PREFIX + name.upper()
+                source = spell(name) if given else _PREFIX + name.upper()
                 cause = f"{source} is not valid: {cause}."
             raise InvalidInputError(cause) from None  # The original quotes values, secrets too.
 

@@ -1,22 +1,19 @@
 """Labels conversations in this process, with no server."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, islice
+from itertools import islice
 from numbers import Integral
 from pathlib import Path
 from typing import Self
 
 from turntag.engine.bundle import DEFAULT_MODEL, Bundle
+from turntag.engine.pipeline import Histories, Labels, Steps, complete, finish, prepare
 from turntag.engine.runtime import Device, Model
-from turntag.engine.text import sentence_spans, text_problem
 from turntag.errors import InvalidInputError
-from turntag.results import Alternative, Label, Segment
+from turntag.results import Label
 from turntag.utterances import Speaker, Utterance, as_speaker, read_conversation
 
 _UTTERANCES_PER_BATCH = 2048
-
-_Columns = tuple[list[int], list[str], list[float], list[int], list[Sequence[Alternative]]]
-"""Many labels, field by field, in the order of `Label`."""
 
 
 class Tagger:
@@ -71,64 +68,33 @@ class Tagger:
         """
         if not isinstance(top_k, int | Integral) or top_k < 1:
             raise InvalidInputError(f"top_k must be a whole number of at least 1, not {top_k!r}.")
-        problems = list(map(text_problem, texts))
-        if any(problems):
-            kept = [at for at, problem in enumerate(problems) if not problem]
-            rest = _select(kept, conversations, texts, speakers)
-            labels = iter(self.advance(*rest, split=split, top_k=top_k))
-            return [
-                Label(None, None, None, reason=why) if why else next(labels) for why in problems
-            ]
-        if not split:
-            return list(map(Label, *self._append(conversations, texts, speakers, top_k)))
-
-        spans = list(map(sentence_spans, texts))
-        sources = [at for at, cuts in enumerate(spans) for _ in cuts]
-        owners, _, voices = _select(sources, conversations, texts, speakers)
-        sentences = [texts[at][start:end] for at, cuts in enumerate(spans) for start, end in cuts]
-        indices, acts, confidences, contexts, alternatives = self._append(
-            owners, sentences, voices, top_k
-        )
-        last_rows = [end - 1 for end in accumulate(map(len, spans))]
-        return [
-            Label(
-                indices[last],
-                acts[last],
-                confidences[last],
-                contexts[last],
-                alternatives[last],
-                make_segments(text, cuts, indices[last], acts, confidences, last),
+        labels: list[Label] = []
+        for start in range(0, len(texts), _UTTERANCES_PER_BATCH):
+            part = slice(start, start + _UTTERANCES_PER_BATCH)
+            steps = self.advance_in_steps(
+                conversations[part], texts[part], speakers[part], split=split, top_k=top_k
             )
-            for text, cuts, last in zip(texts, spans, last_rows, strict=True)
-        ]
+            labels += complete(steps).rows()
+        return labels
 
-    def _append(
+    def advance_in_steps(
         self,
         conversations: Sequence["Conversation"],
         texts: Sequence[str],
         speakers: Sequence[Speaker],
-        top_k: int,
-    ) -> _Columns:
-        model = self.model
-        turn_size, longest = model.turn_size, model.history_length
-        indices: list[int] = []
-        acts: list[str] = []
-        confidences: list[float] = []
-        alternatives: list[Sequence[Alternative]] = []
-        for start in range(0, len(texts), _UTTERANCES_PER_BATCH):
-            part = slice(start, start + _UTTERANCES_PER_BATCH)
-            turns, windows = model.encode(texts[part], speakers[part]), []
-            for conversation, turn in zip(conversations[part], turns, strict=True):
-                window = conversation.history + turn
-                windows.append(window)
-                indices.append(conversation.next_index)
-                conversation.history = window[turn_size:]
-                conversation.next_index += 1
-            acts[part], confidences[part], alternatives[part] = model.rank(
-                model.classify(windows), top_k
-            )
-        contexts = [index if index < longest else longest for index in indices]
-        return indices, acts, confidences, contexts, alternatives
+        *,
+        split: bool = False,
+        top_k: int = 1,
+    ) -> Steps[Labels]:
+        """`advance` for one batch, as steps that give the labels in columns."""
+        turns = yield from prepare(self.model, texts, speakers, [split] * len(texts))
+        indices, earlier, turn_size = [], [], self.model.turn_size
+        for conversation, own in zip(conversations, turns.encoded, strict=True):
+            indices.append(conversation.next_index)
+            earlier.append(conversation.history)
+            conversation.next_index += len(own) // turn_size
+            conversation.history = (conversation.history + own)[len(own) :]
+        return (yield from finish(self.model, turns, Histories(indices, earlier), top_k))
 
 
 class Conversation:
@@ -162,36 +128,6 @@ class Conversation:
         if not commit:
             self.history, self.next_index = before
         return label
-
-
-def make_segments(
-    text: str,
-    spans: Sequence[tuple[int, int]],
-    index: int,
-    acts: Sequence[str],
-    confidences: Sequence[float],
-    row: int,
-) -> list[Segment]:
-    """The sentences of a text. The last has this index, and this row of acts and confidences."""
-    return [
-        Segment(
-            start, end, text[start:end], index + back, acts[row + back], confidences[row + back]
-        )
-        for back, (start, end) in enumerate(spans, 1 - len(spans))
-    ]
-
-
-def _select(
-    positions: list[int],
-    conversations: Sequence[Conversation],
-    texts: Sequence[str],
-    speakers: Sequence[Speaker],
-) -> tuple[list[Conversation], list[str], list[Speaker]]:
-    return (
-        [conversations[at] for at in positions],
-        [texts[at] for at in positions],
-        [speakers[at] for at in positions],
-    )
 
 
 def _batches(

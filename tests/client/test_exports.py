@@ -16,6 +16,7 @@ EXPORTS = [
     "Segment",
     "Tagger",
     "TurntagError",
+    "create_app",
 ]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.playground.browser import ROOT
 from tests.support.servers import TURNTAG
-from turntag.api.playground import MAX_FILE_BYTES
+from turntag.api.routes.transcripts import MAX_FILE_BYTES
 
 
 def post(server, content, **query):

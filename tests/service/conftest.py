@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.bundles import make_bundle
-from tests.support.servers import Server
+from tests.support.servers import PlainServer, Server
 from turntag import Tagger
 
 
@@ -22,21 +22,36 @@ def tagger(main_bundle):
     return Tagger.load(main_bundle)
 
 
-@pytest.fixture(scope="session")
-def redis_api(redis, main_bundle, other_bundle):
-    with Server("--redis-url", redis.url, "--model", main_bundle, "--model", other_bundle) as api:
-        yield api
-        assert '"level": "error"' not in api.log
+@pytest.fixture(scope="session", params=[Server, PlainServer], ids=["serve", "plain"])
+def serve(request):
+    """What starts a server: `turntag serve`, and then plain uvicorn with `create_app`."""
+    return request.param
+
+
+def running(server):
+    with server:
+        yield server
+        assert '"level": "error"' not in server.log
+        assert "Traceback" not in server.log
 
 
 @pytest.fixture(scope="session")
-def memory_api(main_bundle, other_bundle):
-    with Server("--model", main_bundle, "--model", other_bundle) as api:
-        yield api
-        assert '"level": "error"' not in api.log
+def redis_api(serve, redis, main_bundle, other_bundle):
+    yield from running(serve(redis_url=redis.url, model=f"{main_bundle},{other_bundle}"))
+
+
+@pytest.fixture(scope="session")
+def memory_api(serve, main_bundle, other_bundle):
+    yield from running(serve(model=f"{main_bundle},{other_bundle}"))
+
+
+@pytest.fixture(scope="session")
+def own_api(main_bundle):
+    """`turntag serve` alone, for what it adds to uvicorn."""
+    yield from running(Server(model=main_bundle))
 
 
 @pytest.fixture(params=["memory_api", "redis_api"])
-def api(request):
+def api(request, serve):
     """A server with the models `main` and `other`, once with each store."""
     return request.getfixturevalue(request.param)

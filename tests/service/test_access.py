@@ -7,7 +7,6 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from tests.service.checks import assert_error, pipeline
-from tests.support.servers import Server
 
 ANN, ANN_NEXT, BOB = "s3cret/of:ann=", "s3cret-of-ann-2", "s3cret-of-bob"
 PUBLIC = {"/", "/docs", "/openapi.json", "/healthz", "/readyz"}
@@ -28,8 +27,8 @@ def refusal(server, path, **options):
 
 
 @pytest.fixture(scope="module")
-def keyed(redis, main_bundle):
-    with Server(
+def keyed(serve, redis, main_bundle):
+    with serve(
         model=main_bundle,
         redis_url=redis.url,
         redis_prefix="keyed",
@@ -124,8 +123,8 @@ def test_only_the_servers_own_page_opens_an_anonymous_websocket(memory_api):
         assert pipeline(socket, [{"text": "ok"}])[0]["index"] == 0
 
 
-def test_host_names_of_a_server_that_allows_anonymous_use(main_bundle):
-    with Server(model=main_bundle, allow_anonymous=1, allowed_hosts="Tags.example") as server:
+def test_host_names_of_a_server_that_allows_anonymous_use(serve, main_bundle):
+    with serve(model=main_bundle, allow_anonymous=1, allowed_hosts="Tags.example") as server:
 
         def status(host, **headers):
             return server.http.get("/models", headers={"host": host, **headers}).status_code

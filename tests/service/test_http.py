@@ -3,7 +3,6 @@
 import json
 import re
 import socket
-import sys
 
 import pytest
 
@@ -56,9 +55,9 @@ def test_pipelined_requests_are_answered_in_order(api, tagger, conversation_id):
 
 
 def test_an_idle_connection_is_closed(main_bundle):
-    server = Server(model=main_bundle)
-    hurried = "from turntag import cli; from turntag.api import server; server._KEEP_ALIVE_S = 1"
-    server.command[:1] = [sys.executable, "-c", f"{hurried}; cli.main()"]
+    server = Server(model=main_bundle).patched(
+        {"api.server.run._KEEP_ALIVE_S": 1, "api.uploads.PATIENCE_S": 3}
+    )
     with server:
         replies = exchange(server, request("1", {"text": "ok"}))
     assert [reply["index"] for reply in replies] == [0]

@@ -40,8 +40,8 @@ def test_an_undeclared_size_is_refused_too(memory_api, path, megabytes):
     assert_error(memory_api.http.post(path, content=chunks), 413, "too_large")
 
 
-def test_endless_headers_are_cut_off(memory_api):
-    with connect(memory_api) as client:
+def test_endless_headers_are_cut_off(own_api):
+    with connect(own_api) as client:
         client.sendall(b"GET /healthz HTTP/1.1\r\nX: ")
         with pytest.raises(ConnectionError):
             client.sendall(b"x" * 50 * 2**20)

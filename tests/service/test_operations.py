@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed
 
 from tests.service.checks import assert_same, dialog, metric, pipeline, receive
 from tests.support.servers import PATIENCE_S, TURNTAG, Redis, Server, environment, wait_until
-from turntag.api.resources import default_threads
+from turntag.serving.resources import default_threads
 
 HAS_CUDA = bool(shutil.which("nvidia-smi") and list(distributions(name="onnxruntime-gpu")))
 
@@ -76,7 +76,7 @@ def test_cuda_gives_the_labels_of_the_cpu(main_bundle, tagger):
 
 
 def test_serving_imports_no_torch():
-    code = "import sys, turntag.cli, turntag.api.server; sys.exit('torch' in sys.modules)"
+    code = "import sys, turntag.cli, turntag.api.server.run; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -105,8 +105,8 @@ def test_a_conversation_remembers_256_ids(api, conversation_id):
     assert forgotten["index"] == 300
 
 
-def test_a_frame_past_the_limit_closes_the_socket(memory_api):
-    with memory_api.socket("/stream") as socket, pytest.raises(ConnectionClosed) as closed:  # noqa: PT012
+def test_a_frame_past_the_limit_closes_the_socket(own_api):
+    with own_api.socket("/stream") as socket, pytest.raises(ConnectionClosed) as closed:  # noqa: PT012
         # Only the header: the refusal does not wait for the megabyte.
         socket.socket.sendall(Frame(Opcode.TEXT, bytes(2**20)).serialize(mask=True)[:14])
         receive(socket)
@@ -127,11 +127,11 @@ def test_an_unknown_model_fails_the_handshake(memory_api):
     ],
     ids=["frames", "pings"],
 )
-def test_a_client_that_never_reads_is_held_back(memory_api, conversation_id, frame):
+def test_a_client_that_never_reads_is_held_back(own_api, conversation_id, frame):
     wire = frame.serialize(mask=True)
     megabyte = wire * (2**20 // len(wire))
-    before = resident_mb(memory_api)
-    with sockets.create_connection(("127.0.0.1", memory_api.port), PATIENCE_S) as deaf:
+    before = resident_mb(own_api)
+    with sockets.create_connection(("127.0.0.1", own_api.port), PATIENCE_S) as deaf:
         deaf.sendall(HANDSHAKE)
         assert b" 101 " in deaf.recv(4096)
         deaf.settimeout(1)
@@ -141,5 +141,5 @@ def test_a_client_that_never_reads_is_held_back(memory_api, conversation_id, fra
                 deaf.sendall(megabyte)
                 sent += 1
         assert sent < 200
-        assert resident_mb(memory_api) - before < 20
-        assert memory_api.say(conversation_id, "ok")["index"] == 0
+        assert resident_mb(own_api) - before < 20
+        assert own_api.say(conversation_id, "ok")["index"] == 0

@@ -91,6 +91,8 @@ def test_any_characters_make_an_id_of_its_own(api):
         "😀" * 256,
     ]
     for name in ids:
+        api.http.delete(f"/conversations/{quote(name, safe='')}")  # Servers share their Redis.
+    for name in ids:
         reply = api.say(name, "ok")
         assert (reply["conversation_id"], reply["index"]) == (name, 0)
     assert [next_index(api, quote(name, safe="")) for name in ids] == [1] * len(ids)

@@ -146,6 +146,8 @@ class Server(Process):
     longer than by default; `redis_timeout_s=""` restores the default.
     """
 
+    MAIN = "turntag.cli.main()"
+
     def __init__(self, *arguments, **settings):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -154,6 +156,15 @@ class Server(Process):
             [TURNTAG, "serve", "--port", self.port, *arguments],
             environment(**{"redis_timeout_s": 30} | settings),
         )
+
+    def patched(self, constants):
+        """Before it starts, change these constants, each named by its path below `turntag`."""
+        code = "import importlib, turntag.cli\n"
+        for path, value in constants.items():
+            module, _, name = f"turntag.{path}".rpartition(".")
+            code += f"importlib.import_module({module!r}).{name} = {value!r}\n"
+        self.command[:1] = [sys.executable, "-c", code + self.MAIN]
+        return self
 
     def __exit__(self, *_):
         self.http.close()
@@ -182,3 +193,14 @@ class Server(Process):
         """Open a WebSocket, as a context manager."""
         url = f"ws://127.0.0.1:{self.port}{path}"
         return connect(url, proxy=None, open_timeout=PATIENCE_S, **options)
+
+
+class PlainServer(Server):
+    """`turntag.create_app()` under uvicorn as it comes. Keywords are settings."""
+
+    MAIN = "import uvicorn; uvicorn.main()"
+
+    def __init__(self, **settings):
+        super().__init__(**settings)
+        self.command = [str(Path(sys.executable).with_name("uvicorn")), "turntag:create_app"]
+        self.command += ["--factory", "--port", str(self.port), "--log-level", "warning"]

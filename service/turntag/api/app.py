@@ -1,11 +1,10 @@
 """Puts the routes, the gate and the loaded models together as one ASGI app."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -14,27 +13,37 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
 
-from turntag.api import batch, conversations, openapi, operations, playground, streams
-from turntag.api.gate import Gate
+from turntag.api import openapi
+from turntag.api.access import Access
+from turntag.api.context import ACCESS, SERVICE
+from turntag.api.gate import Gate, route_path
 from turntag.api.query import bad_parameter
-from turntag.api.resources import settle_memory
-from turntag.api.service import Service
+from turntag.api.routes import batch, conversations, operations, playground, streams, transcripts
 from turntag.api.wire import error_response
 from turntag.errors import MethodNotAllowedError, NotFoundError, UnavailableError
+from turntag.serving import logs
+from turntag.serving.service import Services
 from turntag.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(**settings: Any) -> FastAPI:
+    """The service as a FastAPI app, for any ASGI server, to mount or to give middleware.
+
+    It reads the `TURNTAG_*` variables. A keyword overrides one: `ttl_s=60` is `TURNTAG_TTL_S=60`.
+    """
+    logs.add_default_handler()
+    return build_app(Settings.from_keywords(**settings))
+
+
+def build_app(settings: Settings) -> FastAPI:
     """Load and warm the models, and return the app that serves them."""
-    service = Service(settings)
+    services, access = Services(settings), Access(settings)
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
-        settle_memory()
-        # More threads would only compete with the event loop for the GIL.
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2))
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Any]]:
+        service = services.current()
         with suppress(UnavailableError):  # Redis may come up later. The store logs why it has not.
             await service.store.check()
         logger.info(
@@ -43,11 +52,11 @@ def create_app(settings: Settings) -> FastAPI:
                 "models": list(service.models),
                 "store": "redis" if settings.redis_url else "memory",
                 "device": settings.device,
-                "threads": service.threads,
+                "threads": services.threads,
             },
         )
-        yield {"service": service}
-        await service.store.aclose()
+        yield {SERVICE: service, ACCESS: access}  # For `server.fast_post`, which bypasses the app.
+        await services.aclose()
         logger.info("Stopped.")
 
     app = FastAPIOffline(
@@ -63,9 +72,9 @@ def create_app(settings: Settings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
         exception_handlers={HTTPException: _no_route, RequestValidationError: _bad_parameter},
     )
-    for module in (conversations, streams, batch, operations, playground):
+    for module in (conversations, streams, batch, operations, playground, transcripts):
         app.include_router(module.router)
-    app.add_middleware(Gate)
+    app.add_middleware(Gate, services=services, access=access)
     generate = app.openapi
     app.openapi = lambda: openapi.complete(generate(), keyed=bool(settings.api_keys))  # type: ignore[method-assign]
     return app
@@ -78,7 +87,7 @@ async def _no_route(request: Request, error: HTTPException) -> Response:
     methods = {
         method
         for route in iter_route_contexts(request.app.routes)
-        if route.path and compile_path(route.path)[0].match(request.scope["path"])
+        if route.path and compile_path(route.path)[0].match(route_path(request.scope))
         for method in route.methods or ()
     }
     allowed = ", ".join(sorted(methods)) or "GET"

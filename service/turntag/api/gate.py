@@ -2,15 +2,17 @@
 
 import logging
 from time import perf_counter
+from urllib.parse import quote
 
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from turntag.api import metrics
-from turntag.api.access import is_public
-from turntag.api.logs import as_reported
-from turntag.api.service import service_of
+from turntag.api.access import Access, is_public
+from turntag.api.context import SERVICE, TENANT, service_of
 from turntag.api.wire import error_response
+from turntag.serving import metrics
+from turntag.serving.logs import as_reported
+from turntag.serving.service import Services
 
 _CLIENT_LEFT = 499
 
@@ -20,15 +22,22 @@ logger = logging.getLogger(__name__)
 class Gate:
     """ASGI middleware. A route needs an API key unless `is_public` says otherwise."""
 
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, services: Services, access: Access) -> None:
         self._app = app
+        self._services = services
+        self._access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
         started, status = perf_counter(), 0
-        scope["path"] = scope["raw_path"].decode("latin-1")  # An id may hold %2F.
+        path = _encoded_path(scope)
+        scope = {
+            **scope,
+            "path": scope.get("root_path", "") + path,
+            SERVICE: self._services.current(),
+        }
 
         async def send_and_note(message: Message) -> None:
             nonlocal status
@@ -36,8 +45,8 @@ class Gate:
             await send(message)
 
         try:
-            if not is_public(scope.get("method"), scope["path"]):
-                admit(scope)
+            if not is_public(scope.get("method"), path):
+                scope[TENANT] = self._access.admit(scope)
             await self._app(scope, receive, send_and_note)
         except ClientDisconnect:
             status = _CLIENT_LEFT
@@ -49,10 +58,21 @@ class Gate:
             record(scope, getattr(scope.get("route"), "path", "other"), status, started)
 
 
-def admit(scope: Scope) -> None:
-    """Note the caller's tenant, or refuse the caller."""
-    state = scope["state"]
-    state["tenant"] = state["service"].access.admit(scope)
+def route_path(scope: Scope) -> str:
+    """The path below the prefix that the app is mounted at."""
+    path: str = scope["path"]
+    prefix = scope.get("root_path", "")
+    return path.removeprefix(prefix) if path.startswith(f"{prefix}/") else path
+
+
+def _encoded_path(scope: Scope) -> str:
+    """`route_path`, percent-encoded as it was sent. Routes match this, so an id may hold %2F."""
+    path = route_path(scope)
+    sent: str = (scope.get("raw_path") or b"").decode("latin-1")
+    if "%" not in sent:
+        return quote(path)
+    prefix_segments = scope["path"].count("/") - path.count("/")
+    return "/" + sent.split("/", prefix_segments + 1)[-1]
 
 
 def record(scope: Scope, route: str, status: int, started: float) -> None:
@@ -61,5 +81,5 @@ def record(scope: Scope, route: str, status: int, started: float) -> None:
     metrics.count_request(route, status, seconds)
     if service_of(scope).settings.access_log:
         fields = {"method": scope["method"], "route": route, "status": status}
-        tenant = scope["state"].get("tenant")
+        tenant = scope.get(TENANT)
         logger.info("Request.", fields | {"tenant": tenant, "seconds": round(seconds, 6)})

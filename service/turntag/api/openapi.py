@@ -9,7 +9,8 @@ from turntag import replies
 from turntag.api import wire
 from turntag.api.access import is_public
 from turntag.errors import error_kinds
-from turntag.results import Alternative
+from turntag.results import Alternative, Label
+from turntag.serving.messages import MAX_NAME, Utterance
 
 DESCRIPTION = """\
 Labels each utterance of a conversation with its dialog act, as it arrives.
@@ -38,7 +39,7 @@ _ID = {
     "in": "path",
     "required": True,
     "description": "Any name for the conversation, percent-encoded.",
-    "schema": {"type": "string", "minLength": 1, "maxLength": wire.MAX_NAME},
+    "schema": {"type": "string", "minLength": 1, "maxLength": MAX_NAME},
     "example": "42",
 }
 _MODEL = {
@@ -48,8 +49,8 @@ _MODEL = {
     "schema": {"type": "string"},
 }
 
-_SAID = wire.Conversation([wire.Row("Shall I book it?", "bot")], "42")
-_LABELLED = replies.ConversationLabels("42", [replies.RowLabel(0, "offer", 0.97, 0)])
+_SAID = wire.WholeConversation([wire.Row("Shall I book it?", "bot")], "42")
+_LABELLED = replies.ConversationLabels("42", [Label(0, "offer", 0.97)])
 _REPLY = replies.Reply(
     "42", 7, "affirm", 0.94, 4, [Alternative("acknowledge", 0.05)], "chat", "3f9a1c", None, False
 )
@@ -86,9 +87,7 @@ def _gives(example: Struct, *, ndjson: bool = False) -> dict[str, Any]:
     return {"responses": {"200": _content(example, ndjson=ndjson)}}
 
 
-ADD_UTTERANCE = (
-    {"parameters": [_ID, _MODEL]} | _takes(wire.Utterance("ok", "user")) | _gives(_REPLY)
-)
+ADD_UTTERANCE = {"parameters": [_ID, _MODEL]} | _takes(Utterance("ok", "user")) | _gives(_REPLY)
 DELETE_CONVERSATION = {"parameters": [_ID]}
 GET_CONVERSATION = {"parameters": [_ID]} | _gives(
     replies.ConversationState("42", "chat", 8, 86_400)

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 from starlette.datastructures import QueryParams
 
-from turntag.api.wire import MAX_NAME
 from turntag.errors import InvalidInputError
+from turntag.serving.messages import MAX_NAME
 
 
 class ModelQuery(BaseModel, extra="forbid"):

@@ -1,53 +1,23 @@
 """What requests look like, and how JSON is read and written. `turntag.replies` has the replies."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
-from starlette.requests import Request
+from msgspec import Struct
 from starlette.responses import Response
-from starlette.types import Scope
 
-from turntag.api import metrics
-from turntag.engine.text import MAX_CHARACTERS
-from turntag.errors import InvalidInputError, TooLargeError, TurntagError, UnauthorizedError
+from turntag.errors import InvalidInputError, RequestTimeoutError, TurntagError, UnauthorizedError
+from turntag.serving import metrics
+from turntag.serving.messages import Id, Speaker, Utterance
 
 MEGABYTE = 1024 * 1024
 MAX_MESSAGE_BYTES = 256 * 1024  # The longest text fits even if each character is escaped.
 MAX_BATCH_BYTES = 32 * MEGABYTE
-MAX_NAME = 256
-MAX_TOP_K = 1000
 
 JSON = "application/json"
 NDJSON = "application/x-ndjson"
 
-Id = Annotated[str, Meta(min_length=1, max_length=MAX_NAME)] | int | float
-Speaker = Annotated[
-    Annotated[str, Meta(max_length=MAX_NAME)] | int | float | None,
-    Meta(description='Any name or number. `1` and `"1"` are the same speaker.'),
-]
-# JSON does not tell 3.0 from 3.
-_Whole = Annotated[float, Meta(multiple_of=1, extra_json_schema={"type": "integer"})]
-_TEXT_RULES = {"minLength": 1, "maxLength": MAX_CHARACTERS, "pattern": r"[^\s\x1c-\x1f\x85]"}
-
 T = TypeVar("T")
-
-
-class Utterance(Struct, forbid_unknown_fields=True, gc=False):
-    """The next message of a conversation."""
-
-    text: Annotated[str, Meta(extra_json_schema=_TEXT_RULES)]  # `text_problem` checks them.
-    speaker: Speaker = None
-    utterance_id: Annotated[
-        Id | None, Meta(description="Makes a retry safe: a repeat is not stored again.")
-    ] = None
-    expected_index: Annotated[
-        Annotated[_Whole, Meta(ge=0, lt=2**48)] | None,
-        Meta(description="Store nothing and answer 409, unless this would be its index."),
-    ] = None
-    commit: Annotated[bool, Meta(description="False labels in context and stores nothing.")] = True
-    split: Annotated[bool, Meta(description="Label each sentence as an utterance.")] = False
-    top_k: Annotated[_Whole, Meta(ge=1, le=MAX_TOP_K, description="How many acts to give.")] = 3
 
 
 class Frame(Utterance, kw_only=True):
@@ -63,8 +33,8 @@ class Row(Struct, forbid_unknown_fields=True, gc=False):
     speaker: Speaker = None
 
 
-class Conversation(Struct, forbid_unknown_fields=True, gc=False):
-    """A whole conversation."""
+class WholeConversation(Struct, forbid_unknown_fields=True, gc=False):
+    """A conversation in a batch."""
 
     utterances: list[Row]
     id: Id | None = None
@@ -73,7 +43,7 @@ class Conversation(Struct, forbid_unknown_fields=True, gc=False):
 class Batch(Struct, forbid_unknown_fields=True):
     """Conversations to label without storing them."""
 
-    conversations: list[Conversation]
+    conversations: list[WholeConversation]
 
 
 encode = msgspec.json.Encoder().encode
@@ -99,29 +69,6 @@ def decode(decoder: msgspec.json.Decoder[T], data: Any, root: str = "$") -> T:
         raise InvalidInputError("The JSON is nested too deeply.") from None
 
 
-async def read_body(request: Request, limit: int) -> bytes:
-    """The whole body of a small request. A larger one is refused before it is held."""
-    check_size(declared_size(request.scope), limit)
-    body = bytearray()
-    async for chunk in request.stream():
-        check_size(len(body) + len(chunk), limit)
-        body += chunk
-    return bytes(body)
-
-
-def declared_size(scope: Scope) -> int:
-    """The request's `Content-Length`, or zero."""
-    for name, value in scope["headers"]:
-        if name == b"content-length":
-            return int(value)
-    return 0
-
-
-def check_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise TooLargeError(f"The body is larger than the limit of {limit:,} bytes.")
-
-
 def json_response(reply: Struct) -> Response:
     return Response(encode(reply), media_type=JSON)
 
@@ -133,4 +80,6 @@ def error_response(error: TurntagError) -> Response:
         headers["Retry-After"] = "1"
     if isinstance(error, UnauthorizedError):
         headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(error, RequestTimeoutError):
+        headers["Connection"] = "close"
     return Response(encode(error.to_json()), error.status, headers, JSON)

@@ -38,10 +38,10 @@ def serve(
 
     from turntag.settings import Settings
 
-    settings = Settings.load(
+    settings = Settings.from_flags(
         host=host, port=port, redis_url=redis_url, workers=workers, model=model, device=device
     )
 
-    from turntag.api.server import run
+    from turntag.api.server.run import run
 
     run(settings)

@@ -1,16 +1,16 @@
 """Runs a bundle's two graphs with ONNX Runtime.
 
 The encoder makes a *turn* of each utterance: the encoder's fingerprint, a hash of the speaker and
-the fp16 vector, as bytes. A conversation's *history* is its last d1 + d2 turns, oldest first,
-with zeros where there is none. A history followed by a new turn is the *window* that the head
-labels.
+the fp16 vector, as bytes. A conversation's *history* is its last few turns, end to end and oldest
+first, with zeros where there is none. A history followed by a new turn is the *window* that the
+head labels.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Any, Literal
+from typing import Literal
 
 # ONNX Runtime would report its use to Microsoft. It reads this as it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -56,10 +56,9 @@ class Model:
         self._missing = bytes(self.turn_size)
         self.empty_history = self._missing * self.history_length
         self._tokenize = Tokenizer(bundle.files[TOKENIZER].decode())
-        encoder = _open_session(bundle.files[ENCODER], device, threads)
-        head = _open_session(bundle.files[HEAD], device, threads)
-        self._encoder, self._head = _as_function(encoder), _as_function(head)
-        self.provider: str = encoder.get_providers()[0]
+        self._encoder = _open_session(bundle.files[ENCODER], device, threads)
+        self._head = head = _open_session(bundle.files[HEAD], device, threads)
+        self.provider: str = self._encoder.get_providers()[0]
         vectors = next(one.shape for one in head.get_inputs() if one.name == "vectors")
         sizes = [*vectors[1:], head.get_outputs()[0].shape[1]]
         if sizes != [self.history_length + 1, self.manifest.vector_size, len(self.acts)]:
@@ -72,31 +71,37 @@ class Model:
         """One turn for each text."""
         turns = [self.fingerprint + speaker_hash(speaker) for speaker in speakers]
         for positions, tokens in pad_by_length(self._tokenize(texts), _TOKENS_PER_CALL):
-            vectors = self._encoder(tokens=tokens).tobytes()
+            vectors = self._encoder.run(None, {"tokens": tokens})[0].tobytes()
             size = len(vectors) // len(positions)
             for at, start in zip(positions, range(0, len(vectors), size), strict=True):
                 turns[at] += vectors[start : start + size]
         return turns
 
-    def windows(self, stored: list[bytes], turns: list[bytes]) -> tuple[list[bytes], int]:
-        """The window of each new turn, and how many earlier turns the last of them has.
+    def separate(self, turns: bytes) -> list[bytes]:
+        """The turns that stand end to end in these bytes."""
+        size = self.turn_size
+        if len(turns) == size:
+            return [turns]
+        return [turns[start : start + size] for start in range(0, len(turns), size)]
 
-        A stored turn that another encoder made counts as missing.
-        """
-        own, missing, width = self.fingerprint, self._missing, self.history_length + 1
-        line = [turn if turn[:8] == own else missing for turn in stored] + turns
-        context = width - 1 - line[-width:].count(missing)
-        if len(turns) == 1:
-            return [b"".join(line)], context
-        return [b"".join(line[at : at + width]) for at in range(len(turns))], context
+    def history(self, stored: Sequence[bytes]) -> bytes:
+        """Join `history_length` stored turns. One that another encoder made counts as missing."""
+        own, size, missing = self.fingerprint, self.turn_size, self._missing
+        return b"".join([one if len(one) == size and one[:8] == own else missing for one in stored])
+
+    def count_context(self, windows: Sequence[bytes]) -> list[int]:
+        """How many earlier turns each window has."""
+        fingerprint = self.fingerprint  # Every turn starts with it, unless it is missing.
+        return [window.count(fingerprint) - 1 for window in windows]
 
     def classify(self, windows: Sequence[bytes]) -> Probabilities:
         """The (windows, acts) probabilities of each window's last turn."""
-        parts = []
+        parts: list[Probabilities] = []
         for start in range(0, len(windows), _WINDOWS_PER_CALL):
             part = windows[start : start + _WINDOWS_PER_CALL]
             turns = np.ndarray((len(part), self.history_length + 1), self._turn, b"".join(part))
-            parts.append(self._head(vectors=turns["vector"], speakers=turns["speaker"]))
+            inputs = {"vectors": turns["vector"], "speakers": turns["speaker"]}
+            parts.append(self._head.run(None, inputs)[0])
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def rank(
@@ -134,15 +139,6 @@ def speaker_hash(speaker: Speaker) -> bytes:
     if speaker is None or speaker == "":
         return bytes(8)
     return blake2b(as_name(speaker).encode(errors="surrogatepass"), digest_size=8).digest()
-
-
-def _as_function(session: onnxruntime.InferenceSession) -> Callable[..., NDArray[Any]]:
-    """From a graph's inputs to its one output.
-
-    `session.run` spends an eighth of a small call on checks that the native session makes again.
-    """
-    run, outputs = session._sess.run, [session.get_outputs()[0].name]
-    return lambda **inputs: run(outputs, inputs, None)[0]
 
 
 def _open_session(graph: bytes, device: Device, threads: int) -> onnxruntime.InferenceSession:

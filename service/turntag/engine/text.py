@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 MAX_CHARACTERS = 20_000
 PADDING = 0
 
+Span = tuple[int, int]
 Tokens = Sequence[int]
 Integers = NDArray[np.int64]
 
@@ -23,6 +24,7 @@ _CALL_COST = 96
 # The splitter was made for prose. It reads on after "what??", and takes "ok." for Oklahoma and
 # "No." for a number's. So it is shown these endings as one exclamation mark.
 _CHAT_ENDINGS = re.compile(r"[?!]{2,}|(?<=\b(?:ok|no))\.(?=\s+[^\s\d])", re.IGNORECASE)
+_MAYBE_AN_ENDING = re.compile(r"[^\w\s,']+|\n+")
 _SURROGATES = dict.fromkeys(range(0xD800, 0xE000), " ")
 
 
@@ -55,7 +57,7 @@ def text_problem(text: str) -> str | None:
     return None
 
 
-def sentence_spans(text: str) -> list[tuple[int, int]]:
+def sentence_spans(text: str) -> list[Span]:
     """The start and end of each sentence in code points, without the space around it."""
     spans = []
     plain = _CHAT_ENDINGS.sub(lambda ending: "!".rjust(len(ending[0]), "x"), _encodable(text))
@@ -65,6 +67,11 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
             start = end - len(trimmed)
             spans.append((start, start + len(trimmed.rstrip())))
     return spans or [(0, len(text))]
+
+
+def estimate_sentences(text: str) -> int:
+    """About how many sentences `sentence_spans` can find at most, for a fraction of its cost."""
+    return len(_MAYBE_AN_ENDING.findall(text))
 
 
 def pad_by_length(

@@ -21,7 +21,8 @@ local function load(key)
   local stored = redis.call('GET', key)
   local format = FORMAT
   if stored then
-    format, next_index, messages, ids, recent, turns = cmsgpack.unpack(stored)
+    -- If the value cannot be unpacked, `format` gets the error's message.
+    format, next_index, messages, ids, recent, turns = select(2, pcall(cmsgpack.unpack, stored))
   else
     next_index, messages, ids, recent, turns = 0, 0, '', {}, {}
   end

@@ -104,7 +104,8 @@ class MemoryStore:
             if not conversation.messages and len(conversations) >= self._capacity:
                 return StoreFullError(
                     f"The server already holds {self._capacity:,} conversations. Delete some, "
-                    "raise TURNTAG_MAX_CONVERSATIONS, or use Redis."
+                    "raise TURNTAG_MAX_CONVERSATIONS, or use Redis.",
+                    one_conversation=True,
                 )
             conversation.add(entry, history_length)
             conversation.expires = expires

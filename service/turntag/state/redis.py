@@ -116,6 +116,11 @@ class RedisStore:
             return StoreFullError("Redis has reached its memory limit.")
         if isinstance(error, AuthenticationError):
             return StoreUnavailableError("Redis refused the server's user name or password.")
+        if "WRONGTYPE" in str(error) or "holds no conversation" in str(error):
+            return StoreUnavailableError(
+                "This conversation's key in Redis holds something else. Delete the conversation.",
+                one_conversation=True,
+            )
         if isinstance(error, ResponseError):
             return StoreUnavailableError("Redis refused the command. The server's log says why.")
         return StoreUnavailableError("Redis did not answer.")

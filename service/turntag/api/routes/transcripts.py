@@ -1,20 +1,21 @@
-"""The page at `/`, and the route that labels a transcript dropped on it."""
+"""`POST /transcripts`: labels a file, such as one dropped on the playground."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
-from pathlib import Path
 from typing import IO, Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
-from turntag.api import metrics, openapi
+from turntag.api import openapi
+from turntag.api.context import service_of
 from turntag.api.query import ModelQuery
-from turntag.api.service import service_of
 from turntag.api.uploads import spooled_body
-from turntag.api.wire import MAX_NAME, MEGABYTE, NDJSON
-from turntag.errors import InvalidInputError, NotFoundError, TooLargeError
+from turntag.api.wire import MEGABYTE, NDJSON
+from turntag.errors import InvalidInputError, TooLargeError
+from turntag.serving import metrics
+from turntag.serving.messages import MAX_NAME
 from turntag.tagger import Tagger
 from turntag.transcripts import Columns, Source, Transcripts, write_csv, write_json_lines
 from turntag.transcripts.formats import format_of, read_source
@@ -27,22 +28,6 @@ MAX_RESULT_BYTES = 32 * MEGABYTE
 _OWN_COLUMNS = 6
 _REMEDY = "Use `turntag label`."
 _OUTPUTS = {"jsonl": (write_json_lines, NDJSON), "csv": (write_csv, "text/csv")}
-
-_MEDIA_TYPES = {
-    ".css": "text/css",
-    ".html": "text/html",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
-_PAGE = {
-    file.name: (file.read_bytes(), _MEDIA_TYPES[file.suffix])
-    for file in Path(__file__).with_name("page").iterdir()
-    if file.suffix in _MEDIA_TYPES
-}
-_PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
-    "Cache-Control": "no-cache",
-}
 
 _FILE = {"schema": {"type": "string"}, "example": "Ann: Shall I book it?\nBob: ok\n"}
 _ROWS = {
@@ -75,23 +60,10 @@ class _Options(ModelQuery):
     conversation_column: str | None = None
 
 
-@router.get("/", include_in_schema=False)
-async def playground() -> Response:
-    return await playground_file("index.html")
-
-
-@router.get("/playground/{name}", include_in_schema=False)
-async def playground_file(name: str) -> Response:
-    if name not in _PAGE:
-        raise NotFoundError("The playground has no such file.")
-    content, media_type = _PAGE[name]
-    return Response(content, headers=_PAGE_HEADERS, media_type=media_type)
-
-
 @router.post(
     "/transcripts",
     response_class=Response,
-    responses={200: {"content": _ROWS}} | openapi.errors(404, 413, 422, 503),
+    responses={200: {"content": _ROWS}} | openapi.errors(404, 408, 413, 422, 503),
     openapi_extra={"requestBody": {"required": True, "content": {"text/plain": _FILE}}},
 )
 async def label_transcript(request: Request, options: Annotated[_Options, Query()]) -> Response:

@@ -12,7 +12,7 @@ from turntag.errors import TurntagError
 logger = logging.getLogger(__name__)
 
 
-def as_reported(error: Exception) -> TurntagError:
+def as_reported(error: BaseException) -> TurntagError:
     """What a client is told. An error that was not meant is logged, and its words kept back."""
     if isinstance(error, TurntagError):
         return error
@@ -35,6 +35,17 @@ class JsonFormatter(logging.Formatter):
             line["exception"] = type(error).__name__
             line["traceback"] = traceback.format_tb(error.__traceback__)
         return json.dumps(line)
+
+
+def add_default_handler() -> None:
+    """Write the `turntag` logger's lines as `turntag serve` does, unless it has a handler."""
+    own = logging.getLogger("turntag")
+    if not own.handlers:
+        handler = logging.StreamHandler()
+        handler.setFormatter(JsonFormatter())
+        own.addHandler(handler)
+        own.setLevel(own.level or logging.INFO)
+        own.propagate = False
 
 
 # Below warnings, uvicorn logs paths, which hold conversation ids, and at its lowest, frames.

@@ -1,6 +1,7 @@
 """Runs the app under uvicorn, in this process or in several."""
 
 import logging
+import multiprocessing
 import os
 import signal
 import socket
@@ -8,18 +9,20 @@ import sys
 from contextlib import suppress
 from functools import partial
 from tempfile import TemporaryDirectory
+from threading import Thread
 
 import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
-from turntag.api import logs
-from turntag.api.app import create_app
-from turntag.api.direct import HttpProtocol
+from turntag.api.app import build_app
+from turntag.api.server.fast_post import FastPostProtocol
+from turntag.api.server.websocket import WebSocketProtocol
 from turntag.api.wire import MAX_MESSAGE_BYTES
-from turntag.api.ws_protocol import WebSocketProtocol
 from turntag.errors import SetupError, TurntagError
+from turntag.serving import logs
+from turntag.serving.resources import allow_more_open_files, settle_memory
 from turntag.settings import Settings
 
 # Longer than the minute for which load balancers keep an idle connection.
@@ -30,12 +33,13 @@ logger = logging.getLogger(__name__)
 
 def run(settings: Settings) -> None:
     """Serve until SIGINT or SIGTERM, then answer what was accepted, and return."""
+    allow_more_open_files()
     alone = settings.workers == 1
     config = uvicorn.Config(
-        partial(create_app if alone else _create_worker_app, settings),
+        partial(_load_app if alone else _load_worker_app, settings),
         factory=True,
         workers=settings.workers,
-        http=HttpProtocol,
+        http=FastPostProtocol,
         ws=WebSocketProtocol,
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
@@ -82,10 +86,24 @@ def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
         raise SetupError("A worker could not start. The log above has the cause.")
 
 
-def _create_worker_app(settings: Settings) -> ASGIApp:
+def _load_app(settings: Settings) -> ASGIApp:
+    app = build_app(settings)
+    settle_memory()
+    return app
+
+
+def _load_worker_app(settings: Settings) -> ASGIApp:
+    Thread(target=_stop_with_supervisor, daemon=True).start()
     try:
-        return create_app(settings)
+        return _load_app(settings)
     except TurntagError as error:
         logger.error("A worker cannot start.", {"cause": str(error)})
         # This status stops all workers. A slower exit would leave a health check waiting.
         os._exit(STARTUP_FAILURE)
+
+
+def _stop_with_supervisor() -> None:
+    """A supervisor that is killed cannot stop its workers, which would keep the port."""
+    if supervisor := multiprocessing.parent_process():
+        supervisor.join()
+        os.kill(os.getpid(), signal.SIGTERM)

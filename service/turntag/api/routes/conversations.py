@@ -7,18 +7,14 @@ from msgspec.json import Decoder
 from pydantic import Field
 
 from turntag.api import openapi
-from turntag.api.live import LiveLabeller, Message
+from turntag.api.context import Connection, conversation_of, model_of, service_of, tenant_of
 from turntag.api.query import ModelQuery
-from turntag.api.service import (
-    Connection,
-    conversation_of,
-    model_of,
-    service_of,
-    tenant_of,
-)
-from turntag.api.wire import MAX_MESSAGE_BYTES, Utterance, decode, json_response, read_body
+from turntag.api.uploads import read_body
+from turntag.api.wire import MAX_MESSAGE_BYTES, decode, json_response
 from turntag.errors import TurntagError, UnknownConversationError
 from turntag.replies import ConversationState
+from turntag.serving.messages import Message, Utterance
+from turntag.serving.queue import LiveQueue
 
 UTTERANCES = "/conversations/{id}/utterances"
 
@@ -31,22 +27,23 @@ class _DeleteQuery(ModelQuery):
     model: str | None = Field(None, description="Without it, every loaded model.")
 
 
-def read_utterance(request: Connection, body: bytes | bytearray) -> tuple[LiveLabeller, Message]:
+def read_utterance(request: Connection, body: bytes | bytearray) -> tuple[LiveQueue, Message]:
     """Validate a request. This gives its message, and the queue of the model that it is for."""
-    live, conversation_id = model_of(request).live, conversation_of(request)
-    return live, live.message(tenant_of(request), conversation_id, decode(_UTTERANCE, body))
+    served, conversation_id = model_of(request), conversation_of(request)
+    utterance = decode(_UTTERANCE, body)
+    return served.queue, served.live.message(tenant_of(request), conversation_id, utterance)
 
 
 @router.post(
     UTTERANCES,
     openapi_extra=openapi.ADD_UTTERANCE,
-    responses=openapi.errors(404, 409, 413, 422, 503),
+    responses=openapi.errors(404, 408, 409, 413, 422, 503),
 )
 async def add_utterance(request: Request) -> Response:
     """Label the next utterance of a conversation, and add it to the history."""
-    # `direct` answers most of these requests before they get here, by the same steps.
-    live, message = read_utterance(request, await read_body(request, MAX_MESSAGE_BYTES))
-    [result] = await live.label([message])
+    # `server.fast_post` answers most of these requests before they get here, by the same steps.
+    queue, message = read_utterance(request, await read_body(request, MAX_MESSAGE_BYTES))
+    [result] = await queue.label(tenant_of(request), [message])
     if isinstance(result, TurntagError):
         raise result
     return json_response(result)

@@ -8,10 +8,12 @@ from fastapi import APIRouter, Path, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from turntag.api import metrics, openapi
-from turntag.api.service import Served, Service, service_of
+from turntag.api import openapi
+from turntag.api.context import service_of
 from turntag.api.wire import json_response
 from turntag.replies import Health, ModelInfo, Models
+from turntag.serving import metrics
+from turntag.serving.service import Served, Service
 
 router = APIRouter(tags=["operations"])
 

@@ -5,8 +5,8 @@ from codecs import BOM_UTF8
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import count, islice
-from typing import IO, Annotated
+from itertools import compress, count, islice
+from typing import IO, Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
@@ -15,32 +15,31 @@ from msgspec.json import Decoder
 from pydantic import Field
 from starlette.types import Message, Send
 
-from turntag.api import metrics, openapi
-from turntag.api.pacing import Pacer
+from turntag.api import openapi
+from turntag.api.context import service_of, tenant_of
 from turntag.api.query import ModelQuery
-from turntag.api.service import service_of
 from turntag.api.uploads import PATIENCE_S, spooled_body
 from turntag.api.wire import (
     JSON,
     MAX_BATCH_BYTES,
-    MAX_TOP_K,
     MEGABYTE,
     NDJSON,
-    Conversation,
-    Id,
     Row,
+    WholeConversation,
     decode,
     encode,
 )
+from turntag.engine.pipeline import Labels, Steps
 from turntag.errors import InvalidInputError, TooLargeError
-from turntag.replies import RowLabel
-from turntag.tagger import Conversation as History
-from turntag.tagger import Tagger
+from turntag.serving import metrics
+from turntag.serving.messages import MAX_TOP_K, Id
+from turntag.serving.pacing import Pacer
+from turntag.tagger import Conversation, Tagger
 
 _ROWS_PER_PIECE = 16
 _ROW_WEIGHT = 50  # The work that any row takes, as a number of characters.
 
-Piece = bytes | tuple[History, list[Row]]
+Piece = bytes | tuple[Conversation, list[Row]]
 """A part of the reply: JSON as it stands, or rows whose labels go there."""
 Pieces = Iterator[tuple[int, Piece]]
 """The reply's pieces in order, each after its weight."""
@@ -52,7 +51,7 @@ class _Options(ModelQuery):
 
 
 class _Unread(Struct, forbid_unknown_fields=True, gc=False):
-    """A `Conversation` whose rows are still text, since they take far more memory as objects."""
+    """A `WholeConversation` whose rows are still JSON, which takes far less memory."""
 
     utterances: Raw
     id: Id | None = None
@@ -62,7 +61,7 @@ class _UnreadBatch(Struct, forbid_unknown_fields=True):
     conversations: list[_Unread]
 
 
-_BATCH, _ROWS, _LINE = Decoder(_UnreadBatch), Decoder(list[Row]), Decoder(Conversation)
+_BATCH, _ROWS, _LINE = Decoder(_UnreadBatch), Decoder(list[Row]), Decoder(WholeConversation)
 
 router = APIRouter(tags=["batch"])
 
@@ -89,7 +88,9 @@ async def _body(request: Request, _: _CheckedOptions) -> AsyncIterator[IO[bytes]
         yield file
 
 
-@router.post("/batch", openapi_extra=openapi.BATCH, responses=openapi.errors(404, 413, 422, 503))
+@router.post(
+    "/batch", openapi_extra=openapi.BATCH, responses=openapi.errors(404, 408, 413, 422, 503)
+)
 async def label_batch(
     request: Request,
     query: _CheckedOptions,
@@ -101,26 +102,27 @@ async def label_batch(
     gets `{"error", "line"}` in its place.
     """
     service = service_of(request)
-    tagger, pacer = service.model(query.model).tagger, service.pacer
+    tagger, pacer, tenant = service.model(query.model).tagger, service.pacer, tenant_of(request)
     if _is_ndjson(request):
         media_type, pieces = NDJSON, _ndjson_pieces(tagger, body)
     else:
-        media_type, pieces = JSON, _json_pieces(tagger, await _validate(body, pacer))
+        media_type, pieces = JSON, _json_pieces(tagger, await _validate(body, pacer, tenant))
     render = partial(_render, tagger, split=query.split, top_k=query.top_k)
-    return _ImpatientResponse(pacer.map(render, pieces), media_type=media_type)
+    return _ImpatientResponse(pacer.map(tenant, render, pieces), media_type=media_type)
 
 
-async def _validate(body: IO[bytes], pacer: Pacer) -> list[_Unread]:
+async def _validate(body: IO[bytes], pacer: Pacer, tenant: str) -> list[_Unread]:
     """Check every row before the reply starts, while its status can still be 422."""
     content = await asyncio.to_thread(body.read)
     conversations = decode(_BATCH, content).conversations
 
-    def check(positions: list[int]) -> None:
+    def check(positions: list[int]) -> Steps[None]:
+        yield 0
         for at in positions:
             decode(_ROWS, conversations[at].utterances, f"$.conversations[{at}].utterances")
 
     sizes = (_ROW_WEIGHT + len(conversation.utterances) for conversation in conversations)
-    async for _ in pacer.map(check, zip(sizes, count())):
+    async for _ in pacer.map(tenant, check, zip(sizes, count())):
         pass
     return conversations
 
@@ -130,7 +132,7 @@ def _json_pieces(tagger: Tagger, conversations: list[_Unread]) -> Pieces:
     for at, unread in enumerate(conversations):
         if at:
             yield 1, b","
-        yield from _pieces(tagger, Conversation(_ROWS.decode(unread.utterances), unread.id))
+        yield from _pieces(tagger, WholeConversation(_ROWS.decode(unread.utterances), unread.id))
     yield 1, b"]}"
 
 
@@ -149,7 +151,7 @@ def _ndjson_pieces(tagger: Tagger, body: IO[bytes]) -> Pieces:
         yield 1, b"\n"
 
 
-def _read_line(line: bytes, body: IO[bytes]) -> Conversation:
+def _read_line(line: bytes, body: IO[bytes]) -> WholeConversation:
     if len(line.removesuffix(b"\n")) <= MAX_BATCH_BYTES:
         return decode(_LINE, line)
     while line and not line.endswith(b"\n"):
@@ -157,7 +159,7 @@ def _read_line(line: bytes, body: IO[bytes]) -> Conversation:
     raise TooLargeError(f"The line is longer than the limit of {MAX_BATCH_BYTES:,} bytes.")
 
 
-def _pieces(tagger: Tagger, conversation: Conversation) -> Pieces:
+def _pieces(tagger: Tagger, conversation: WholeConversation) -> Pieces:
     history = tagger.conversation()
     yield _ROW_WEIGHT, b'{"id":%b,"labels":[' % encode(conversation.id)
     for start in range(0, len(conversation.utterances), _ROWS_PER_PIECE):
@@ -168,31 +170,38 @@ def _pieces(tagger: Tagger, conversation: Conversation) -> Pieces:
     yield 1, b"]}"
 
 
-def _render(tagger: Tagger, pieces: list[Piece], *, split: bool, top_k: int) -> bytes:
-    histories: list[History] = []
+def _render(tagger: Tagger, pieces: list[Piece], *, split: bool, top_k: int) -> Steps[bytes]:
+    histories: list[Conversation] = []
     rows: list[Row] = []
     for piece in pieces:
         if not isinstance(piece, bytes):
             histories += [piece[0]] * len(piece[1])
             rows += piece[1]
     texts, speakers = [row.text for row in rows], [row.speaker for row in rows]
-    labels = (
-        RowLabel(
-            label.index,
-            label.act,
-            label.confidence,
-            label.context,
-            label.alternatives,
-            label.segments,
-            label.reason,
-        )
-        for label in tagger.advance(histories, texts, speakers, split=split, top_k=top_k)
+    labels = yield from tagger.advance_in_steps(
+        histories, texts, speakers, split=split, top_k=top_k
     )
+    records = iter(_as_records(labels))
     metrics.UTTERANCES.labels(tagger.model.name, "batch").inc(len(rows))
     return b"".join(
-        piece if isinstance(piece, bytes) else encode(list(islice(labels, len(piece[1]))))[1:-1]
+        piece if isinstance(piece, bytes) else encode(list(islice(records, len(piece[1]))))[1:-1]
         for piece in pieces
     )
+
+
+def _as_records(labels: Labels) -> list[dict[str, Any]]:
+    """Each label's fields, without those that are empty."""
+    records = [
+        {"index": index, "act": act, "confidence": confidence, "context": context}
+        for index, act, confidence, context in zip(
+            labels.index, labels.act, labels.confidence, labels.context, strict=True
+        )
+    ]
+    for name in ("alternatives", "segments", "reason"):
+        column = getattr(labels, name)
+        for record, value in compress(zip(records, column, strict=True), column):
+            record[name] = value
+    return records
 
 
 class _ImpatientResponse(StreamingResponse):
