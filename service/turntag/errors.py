@@ -3,6 +3,7 @@
 TurntagError
     InvalidInputError            a text, file, request or option that cannot be used
         TooLargeError
+        ColumnError
     BundleError                  a model that is missing, damaged or of a newer format
     SetupError                   something that this installation or machine lacks
     UnauthorizedError
@@ -21,7 +22,7 @@ TurntagError
         StoreUnavailableError
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 
@@ -57,6 +58,18 @@ class TooLargeError(InvalidInputError):
 
     code = "too_large"
     status = 413
+
+
+class ColumnError(InvalidInputError):
+    """No column of a table fits a `role`, or several do. The user can name one of `columns`."""
+
+    def __init__(self, detail: str, *, role: str = "text", columns: Sequence[str] = ()) -> None:
+        super().__init__(detail)
+        self.role = role
+        self.columns = list(columns)
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"role": self.role, "columns": self.columns}
 
 
 class BundleError(TurntagError):

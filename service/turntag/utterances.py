@@ -11,6 +11,8 @@ Utterance = str | Mapping[str, Any]
 """A text, or a mapping with `text` and perhaps `speaker`."""
 Speaker = str | int | float | None
 
+_SILENT_ROLES = ("system", "developer", "tool", "function")
+
 
 def read_conversation(conversation: Iterable[Utterance]) -> tuple[list[str], list[Speaker]]:
     """Its texts and its speakers."""
@@ -42,3 +44,25 @@ def as_speaker(value: object) -> Speaker:
     if isinstance(value, Real):
         return None if isnan(value) else float(value)
     raise InvalidInputError(f"A speaker is a string or a number, not {type(value).__name__}.")
+
+
+def read_message(message: Mapping[str, Any]) -> tuple[Any, Any, str | None]:
+    """An OpenAI-style message's text and speaker, and the reason if it is no part of the history.
+
+    The text and the speaker are of whatever type the message gave, for the caller to check.
+    """
+    role, text = message.get("role"), joined_text(message.get("content") or "")
+    reason = None
+    if role in _SILENT_ROLES:
+        reason = f"A {role} message is no part of the conversation."
+    elif not text and (message.get("tool_calls") or message.get("function_call")):
+        reason = "A call to a tool is no part of the conversation."
+    return text, role, reason
+
+
+def joined_text(content: Any) -> Any:
+    """The text of a list of parts, some of which may be pictures. Anything else stays as it is."""
+    if not isinstance(content, list | tuple):
+        return content
+    parts = (part.get("text") if isinstance(part, Mapping) else part for part in content)
+    return "\n".join(part for part in parts if isinstance(part, str))

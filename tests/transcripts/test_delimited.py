@@ -1,6 +1,7 @@
 import pytest
 
-from turntag.errors import InvalidInputError
+from turntag.errors import ColumnError, InvalidInputError
+from turntag.transcripts import Columns
 
 CLEAN = 'conversation_id,speaker,text\n7,Zoë,"Hi, you"\n8,bot,"two\nlines"\n7,bot,NA\n'
 ROWS = [("7", "Zoë", "Hi, you", {}), ("8", "bot", "two\nlines", {}), ("7", "bot", "NA", {})]
@@ -124,3 +125,38 @@ def test_an_encoding_is_named_and_never_guessed(read, encoding):
 def test_a_fault_is_named(read, content, options, message):
     with pytest.raises(InvalidInputError, match=message):
         read("a.csv", content, **options)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ticket,Channel,Said\n1,email,Hi\n2,text,Hello\n",
+        "Kind,Person,Said\nmessage,user,Hi\nnote,bot,Hello\n",
+        "Ticket,Value\n1,49.90\n2,12\n",
+        "Speaker,Message\nAnn,1\nBo,2\n",
+    ],
+)
+def test_data_is_never_the_header_and_numbers_are_never_the_text(read, content):
+    with pytest.raises(ColumnError, match="line 1: Found no text column") as caught:
+        read("a.csv", content)
+    assert (caught.value.role, caught.value.columns) == ("text", content.split("\n")[0].split(","))
+
+
+def test_a_table_without_a_header_is_refused(read):
+    with pytest.raises(InvalidInputError, match="no header"):
+        read("a.csv", "1,text,customer,Hi\n1,text,agent,Hello\n")
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["Transcript, March\n", "Exported by,Ann\n", "Comment;none\n\n", "Chats | March; April\n"],
+)
+def test_a_title_is_never_the_header(said, title):
+    assert said("a.csv", f"{title}speaker,text\na,Hi\nb,ok\n") == [("a", "Hi"), ("b", "ok")]
+
+
+def test_columns_are_found_in_a_table_in_memory():
+    table = {"Message": [1, 2], "Body": ["Hi", "ok"], "Kind": ["agent", "customer"], "Case": [7, 7]}
+    assert Columns().choose(table) == Columns("Body", "Kind", "Case")
+    with pytest.raises(ColumnError, match="no column 'x', which `text_column` names"):
+        Columns(text="x").choose(table)

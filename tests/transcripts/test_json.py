@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from turntag.errors import InvalidInputError
+from turntag.errors import ColumnError, InvalidInputError
 
 TURNS = [{"speaker": "a", "text": "Hi"}, {"speaker": "b", "text": "007"}]
 FLAT = [{"conversation_id": 5, **turn} for turn in TURNS]
@@ -45,7 +45,6 @@ def test_chat_messages(read):
     rows = read("a.jsonl", lines({"messages": first}, {"conversations": second}))
     assert [(row.conversation_id, row.speaker, row.text) for row in rows] == [
         ("a.jsonl#1", "user", "What is it?"),
-        ("a.jsonl#1", "assistant", ""),
         ("a.jsonl#1", "assistant", ""),
         ("a.jsonl#1", "assistant", "A cat."),
         ("a.jsonl#2", "human", "Bye"),
@@ -121,10 +120,160 @@ def test_values_that_programs_really_write(read):
         ("a.jsonl", "[" * 5000 + "]" * 5000, "line 1: .*nested too deeply"),
         ("a.json", "[" * 5000 + "]" * 5000, "line 1: .*nested too deeply"),
         ("a.parquet", "text\nhi\n", "a.parquet: Cannot read it as Parquet"),
-        ("a.xlsx", "PK", "Cannot read .xlsx files"),
+        ("a.json", "[" * 40_000, "line 1: .*The limit is 200 levels"),
+        ("a.json", '{"conversations":' + '[{"a":' * 40_000, "The limit is 200 levels"),
+        ("a.json", '{"a":' * 40_000, "The limit is 200 levels"),
     ],
     ids=lambda value: value[:24],
 )
 def test_a_fault_is_named(read, name, content, message):
     with pytest.raises(InvalidInputError, match=message):
         read(name, content)
+
+
+def call(name, *turns):
+    return {"meta": {"key": name}, "lines": [{"by": {"n": by}, "say": {"t": t}} for by, t in turns]}
+
+
+CALLS = json.dumps({"data": {"calls": [call(1, ("a", "Hi"), ("b", "ok")), call(2, ("a", "Bye"))]}})
+
+
+@pytest.mark.parametrize("above", ["", "data.calls."])
+def test_dotted_paths_reach_any_layout(read, above):
+    lines = above and f"{above}lines."
+    paths = {"text": f"{lines}say.t", "speaker": f"{lines}by.n", "conversation": f"{above}meta.key"}
+    rows = [(r.conversation_id, r.speaker, r.text) for r in read("a.json", CALLS, **paths)]
+    assert rows == [("1", "a", "Hi"), ("1", "b", "ok"), ("2", "a", "Bye")]
+
+
+@pytest.mark.parametrize(
+    ("content", "path", "texts"),
+    [
+        (CALLS, "data.calls.lines.say.t", ["Hi", "ok", "Bye"]),
+        (lines({"from": "a", "message": {"text": "Hi"}}), "message.text", ["Hi"]),
+        (lines({"n": 1, "drafts": [{"text": "H"}], "sent": [{"text": "Hi"}]}), "sent.text", ["Hi"]),
+    ],
+)
+def test_an_error_offers_a_path_that_works(read, content, path, texts):
+    with pytest.raises(ColumnError, match="--text-column") as caught:
+        read("a.json", content)
+    assert path in caught.value.columns
+    assert [row.text for row in read("a.json", content, text=path)] == texts
+
+
+def test_a_wrong_path_is_refused(read):
+    with pytest.raises(ColumnError, match=r"no column 'by\.x'.*'by\.n'"):
+        read("a.json", CALLS, text="say.t", speaker="by.x")
+
+
+def test_conversations_under_their_ids(read):
+    rows = read("a.json", json.dumps({"c1": {"log": TURNS}, "c2": {"log": TURNS[:1]}}))
+    assert [row.conversation_id for row in rows] == ["c1", "c1", "c2"]
+
+
+def word(text, start, **more):
+    return {"start_time": start, "alternatives": [{"content": text}], **more}
+
+
+def node(parent, role, *parts, **more):
+    content = {"content_type": "text", "parts": parts}
+    return {"parent": parent, "message": {"author": {"role": role}, "content": content, **more}}
+
+
+QUESTION_MARK = word("?", None, type="punctuation")
+EXPORTS = {
+    "Amazon's channels": {
+        "results": {
+            "transcripts": [{"transcript": "Q & A? ok"}],
+            "channel_labels": {
+                "channels": [
+                    {"channel_label": "b", "items": [word("ok", "10.0")]},
+                    {"channel_label": "a", "items": [word("Q & A", "9.0"), QUESTION_MARK]},
+                ]
+            },
+        }
+    },
+    "Deepgram's words": {
+        "results": {
+            "channels": [
+                {
+                    "alternatives": [
+                        {
+                            "words": [{"word": w, "speaker": s} for w, s in ["Qa", "&a"]]
+                            + [
+                                {"punctuated_word": "A?", "speaker": "a"},
+                                {"word": "ok", "speaker": "b"},
+                            ]
+                        }
+                    ]
+                }
+            ]
+        }
+    },
+    "Slack's history": {
+        "ok": True,
+        "messages": [
+            {"type": "message", "subtype": "bot_message", "bot_id": "b", "text": "ok", "ts": "3.0"},
+            {"type": "message", "user": "a", "text": "", "files": [{}], "ts": "2.0"},
+            {"type": "message", "user": "a", "text": "<http://x|Q> &amp; A?", "ts": "1.0"},
+        ],
+    },
+    "Telegram's chat": {
+        "name": "b",
+        "id": 1,
+        "messages": [
+            {"id": 1, "type": "service", "actor": "a", "text": ""},
+            {"id": 2, "type": "message", "from": "a", "text": [{"text": "Q"}, " & A?"]},
+            {"id": 3, "type": "message", "from": "a", "photo": "1.jpg", "text": ""},
+            {"id": 4, "type": "message", "from": "b", "text": "ok"},
+        ],
+    },
+    "Intercom's list": {
+        "type": "conversation.list",
+        "conversations": [
+            {
+                "id": "1",
+                "source": {"body": "<p>Q &amp; A?</p>", "author": {"type": "a"}},
+                "conversation_parts": {
+                    "conversation_parts": [
+                        {"part_type": "assignment", "body": None, "author": {"type": "b"}},
+                        {"part_type": "note", "body": "<p>VIP</p>", "author": {"type": "b"}},
+                        {"part_type": "close", "body": "<p>ok</p>", "author": {"type": "b"}},
+                    ]
+                },
+            }
+        ],
+    },
+    "Discord's API": [
+        {"type": 0, "channel_id": 1, "author": {"username": by}, "content": text, "timestamp": at}
+        for by, text, at in [("b", "ok", "2024-03-05"), ("a", "Q & A?", "2024-03-04")]
+    ],
+    "a ticket": {
+        "id": 1,
+        "body": "A summary",
+        "replies": [{"author": {"name": "a"}, "body": "Q & A?"}, {"author": "b", "body": "ok"}],
+    },
+}
+
+
+@pytest.mark.parametrize("layout", EXPORTS)
+def test_other_forms_of_the_exports(said, layout):
+    assert said("a.json", json.dumps(EXPORTS[layout], indent=1)) == [("a", "Q & A?"), ("b", "ok")]
+
+
+def test_chatgpt_gives_the_branch_on_screen(said):
+    mapping = {
+        "0": node("4", "system", ""),
+        "1": node("0", "user", {"content_type": "image_asset_pointer"}, "What is it?"),
+        "2": node("1", "assistant", "search()", recipient="browser"),
+        "3": node("2", "tool", "cat"),
+        "4": node("3", "assistant", "A cat."),
+        "5": node("1", "assistant", "A dog."),
+    }
+    content = json.dumps([{"current_node": "4", "mapping": mapping}])
+    assert said("a.json", content) == [("user", "What is it?"), ("assistant", "A cat.")]
+
+
+def test_in_a_table_of_rows_a_bot_may_be_called_system(said):
+    content = lines({"dialog_id": 1, "role": "system", "content": "Hello"})
+    assert said("a.jsonl", content) == [("system", "Hello")]

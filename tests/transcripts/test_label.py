@@ -11,7 +11,9 @@ from pathlib import Path
 import pyarrow
 import pytest
 from pyarrow import parquet
+from typer.testing import CliRunner
 
+from turntag.cli import app
 from turntag.errors import InvalidInputError
 from turntag.tagger import Conversation
 from turntag.transcripts import Columns, Source, Transcripts
@@ -54,10 +56,10 @@ def test_a_conversation_is_let_go_after_its_last_row(chat):
     def alive():
         return sum(type(thing) is Conversation for thing in gc.get_objects())
 
-    content = "chat_id,text\n" + "".join(f"{n},hi\n" for n in range(9000))
+    content = "chat_id,text\n" + "".join(f"{n},hi\n" for n in range(20_000))
     batches = Transcripts([Source("a.csv", content.encode())], Columns()).label(chat)
     before = alive()
-    assert 0 < max(alive() - before for _ in batches) < 3000
+    assert 0 < max(alive() - before for _ in batches) < 5000
 
 
 def test_without_ids_each_file_is_a_conversation(label):
@@ -151,7 +153,7 @@ def test_parquet_columns_keep_their_types(label):
         1,
         "1.50",
         ["a"],
-        "_w==",
+        "/w==",
         "chat",
     ]
 
@@ -174,7 +176,7 @@ def test_json_columns_get_a_parquet_type(label):
         (["good.csv", "-o", "good.csv"], "one of the inputs"),
         (["good.csv", "-o", "link.csv"], "one of the inputs"),
         ([".", "-o", "old.csv"], "one of the inputs"),
-        (["good.csv", "-o", "out.xlsx"], "must end in .jsonl, .csv, .parquet"),
+        (["good.csv", "-o", "out.pdf"], "must end in .jsonl, .csv, .xlsx, .parquet"),
         (["good.csv", "-o", "nowhere/out.csv"], "Cannot write nowhere/out.csv"),
         (["good.csv", "--input-format", "xml"], "must be one of csv"),
         (["absent.csv"], "Cannot read absent.csv"),
@@ -193,10 +195,45 @@ def test_a_refused_run_changes_nothing(label, arguments, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-def test_a_file_that_grows_meanwhile_is_refused(tmp_path, chat):
+def test_a_file_is_labelled_as_it_was_read(tmp_path, chat):
     path = tmp_path / "a.txt"
     path.write_text("Hi\n")
     transcripts = Transcripts([Source("a.txt", path)], Columns())
-    path.write_text("Hi\nBye\n")
-    with pytest.raises(InvalidInputError, match="changed while"):
-        list(transcripts.label(chat))
+    path.write_text("Bye\nBye\n")
+    assert [row["text"] for rows in transcripts.label(chat) for row in rows] == ["Hi"]
+
+
+def test_one_speaker_in_two_spellings_is_one_speaker(label):
+    def run(first, second, *options):
+        return label(*options, stdin=f"speaker,text\n{first},Shall I book it?\n{second},ok\n")
+
+    mixed = run("Zoë", "ZOE\u0308")
+    assert [row["speaker"] for row in mixed] == ["Zoë", "ZOE\u0308"]
+    assert (
+        mixed[1]["confidence"] == run("a", "a")[1]["confidence"] != run("a", "b")[1]["confidence"]
+    )
+    assert {row["speaker"] for row in run("Zoë", "ZOE\u0308", "--summary")} == {"Zoë"}
+
+
+def test_the_run_ends_by_saying_what_was_read():
+    content = "Case Number,Body,Mood\n1,Hi,a\n2,Hello,b\n2,,c\n"
+    assert CliRunner().invoke(app, ["label"], content).stderr.splitlines() == [
+        "Read as CSV: text from 'Body', no speaker column, conversation from 'Case Number'.",
+        "2 conversations, 0 speakers, 3 utterances; 0 notices skipped. "
+        "Rows with no act, as blank or too long: 1.",
+    ]
+
+
+def test_a_caller_learns_what_was_read():
+    content = (
+        b'[{"role": "system", "content": "Be kind"}, {"role": "user", "content": "Hi", "n": 1}]'
+    )
+    assert Transcripts([Source("a.json", content)], Columns()).reading.to_json() == {
+        "layouts": ["OpenAI-style messages"],
+        "columns": ["role", "content", "n"],
+        "used": {"text": ["content"], "speaker": ["role"], "conversation": []},
+        "conversations": 1,
+        "speakers": 1,
+        "utterances": 1,
+        "notices": 1,
+    }

@@ -19,7 +19,7 @@ INSPECT = """
 import json
 from turntag.errors import InvalidInputError
 from turntag.transcripts import Columns, Source
-from turntag.transcripts.ray_cluster import ray_cluster
+from turntag.transcripts.ray.cluster import ray_cluster
 
 seen = {}
 try:
@@ -27,7 +27,7 @@ try:
         import ray
         import psutil  # Ray brings it.
         from ray._common.usage.usage_lib import usage_stats_enabled
-        from turntag.transcripts.ray_engine import RayTranscripts
+        from turntag.transcripts.ray.engine import RayTranscripts
 
         family = [psutil.Process(), *psutil.Process().children(recursive=True)]
         sockets = [socket for process in family for socket in process.net_connections()]

@@ -84,3 +84,16 @@ def test_cues_without_punctuation_stand_alone(said):
 def test_a_damaged_cue_is_never_dropped(read, name, content, message):
     with pytest.raises(InvalidInputError, match=message):
         read(name, content)
+
+
+def test_comments_styles_and_settings_are_not_speech(said):
+    content = (
+        "WEBVTT - a title\nKind: captions\n\nSTYLE\n::cue { color: red }\n\n"
+        "intro\n00:01.000 --> 00:02.000 align:start\nA --> B.\n\nNOTE checked\nby Ann\n\n"
+        "00:02.000 --> 00:03.000\n\nlast\n00:03.000 --> 00:04.000\n42\n"
+    )
+    assert said("a.vtt", content) == [(None, "A --> B."), (None, "42")]
+
+
+def test_a_line_said_twice_is_not_taken_for_rolling(said):
+    assert len(said("a.srt", srt("No.", "No.", "Why\nnot?"))) == 3

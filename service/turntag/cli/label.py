@@ -18,7 +18,7 @@ def label(
     ] = "chat",
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="A .jsonl, .csv or .parquet to write."),
+        typer.Option("--output", "-o", metavar="FILE", help="A .jsonl, .csv, .xlsx or .parquet."),
     ] = None,
     split: Annotated[bool, typer.Option("--split", help="Give each sentence a row.")] = False,
     summary: Annotated[
@@ -32,14 +32,15 @@ def label(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="csv, json, jsonl, parquet, vtt, srt or text, if the file's name misleads.",
+            help="csv, xlsx, parquet, json, jsonl, vtt, srt, text, docx or zip, if the "
+            "file's name misleads.",
         ),
     ] = None,
     engine: Annotated[
         Literal["local", "ray"], typer.Option(help="This process, or Ray Data.")
     ] = "local",
 ) -> None:
-    """Label transcripts: CSV, TSV, JSON, JSON Lines, Parquet, WebVTT, SRT or plain text.
+    """Label transcripts: tables, JSON, subtitles, text, and the exports of chat programs.
 
     Shows a table on a terminal, and writes JSON Lines to a pipe.
     """

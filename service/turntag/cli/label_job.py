@@ -15,16 +15,17 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TimeRemainingColumn
 
 from turntag.cli.tables import show_rows, show_summary
+from turntag.cli.terminal import printable
 from turntag.engine.bundle import Bundle
 from turntag.engine.runtime import Model
 from turntag.errors import InvalidInputError
 from turntag.tagger import Tagger
-from turntag.transcripts import Columns, Source, Summary, Transcripts, open_sources
+from turntag.transcripts import Columns, Reading, Source, Summary, Transcripts, open_sources
 from turntag.transcripts.files import STANDARD_INPUT
-from turntag.transcripts.output import refuse_input, replacing
-from turntag.transcripts.ray_cluster import ray_cluster
-from turntag.transcripts.shape import Shape
-from turntag.transcripts.writers import WRITERS, Batches, json_lines
+from turntag.transcripts.ray.cluster import ray_cluster
+from turntag.transcripts.shape import Batches, Shape
+from turntag.transcripts.writers import WRITERS, json_lines
+from turntag.transcripts.writers.output import refuse_input, replacing
 
 # More than a batch of rows makes.
 _OBJECTS_PER_COLLECTION = 50_000
@@ -53,24 +54,25 @@ class LabelJob:
             refuse_input("Standard output", os.fstat(1), sources)
             stream = stack.enter_context(replacing(self.output, sources)) if self.output else None
             progress = stack.enter_context(self._progress())
-            shape, batches = self._label(bundle, sources, progress, stack)
+            shape, reading, batches = self._label(bundle, sources, progress, stack)
             progress.start_labelling(shape.rows)
             self._write(summary.counting(batches), shape, stream)
-        self._report(summary)
+        self._report(reading, summary)
 
     def _label(
         self, bundle: Bundle, sources: list[Source], progress: "_Progress", stack: ExitStack
-    ) -> tuple[Shape, Batches]:
+    ) -> tuple[Shape, Reading, Batches]:
         on_rows = progress.advance_to
         if self.engine == "ray":
             stack.enter_context(ray_cluster())
-            from turntag.transcripts.ray_engine import RayTranscripts
+            from turntag.transcripts.ray.engine import RayTranscripts
 
             spread = RayTranscripts(sources, self.columns, on_rows)
             batches = spread.label(bundle, split=self.split, on_done=on_rows)
-            return spread.shape, stack.enter_context(closing(batches))
+            return spread.shape, spread.reading, stack.enter_context(closing(batches))
         local = Transcripts(sources, self.columns, on_rows)
-        return local.shape, local.label(Tagger(Model(bundle)), split=self.split, on_done=on_rows)
+        labelled = local.label(Tagger(Model(bundle)), split=self.split, on_done=on_rows)
+        return local.shape, local.reading, labelled
 
     def _write(self, batches: Batches, shape: Shape, stream: BinaryIO | None) -> None:
         if self.output and stream:
@@ -82,14 +84,16 @@ class LabelJob:
         else:
             sys.stdout.buffer.writelines(map(json_lines, batches))
 
-    def _report(self, summary: Summary) -> None:
+    def _report(self, reading: Reading, summary: Summary) -> None:
         if self.summary and sys.stdout.isatty():
             show_summary(summary.rows())
         elif self.summary:
             sys.stdout.buffer.write(json_lines(summary.rows()))
         sys.stdout.flush()
+        layout, counts = reading.lines()
         if summary.skipped:
-            print(f"Rows with no act, as blank or too long: {summary.skipped:,}.", file=sys.stderr)
+            counts += f" Rows with no act, as blank or too long: {summary.skipped:,}."
+        print(printable(layout), counts, sep="\n", file=sys.stderr)
 
     def _progress(self) -> "_Progress":
         shows_rows = sys.stdout.isatty() and not self.output and not self.summary

@@ -6,7 +6,7 @@ import typer
 
 
 def _column(role: str, holds: str) -> object:
-    help_text = f"The column of {holds}, if its name is not a usual one."
+    help_text = f"The column of {holds}, if its name is not a usual one. a.b is b within a."
     return typer.Option(f"--{role}-column", metavar="NAME", help=help_text)
 
 

@@ -12,8 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from turntag.cli.terminal import printable
-from turntag.transcripts.shape import Labelled
-from turntag.transcripts.writers import Batches
+from turntag.transcripts.shape import Batches, Labelled
 
 _MAX_SPEAKER_WIDTH = 24
 _MIN_TEXT_WIDTH = 30

@@ -1,9 +1,18 @@
-"""Which of a file's columns hold the text, the speaker, the conversation and the act."""
+"""Which of a table's columns hold the text, the speaker, the conversation and the act."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from numbers import Number
+from typing import Self
 
-from turntag.transcripts.source import Source
+from turntag.errors import ColumnError
+
+Sample = Mapping[str, Sequence[object]]
+"""Each column's name, with its first few values."""
+
+MAX_COLUMNS = 1000
 
 # For each role, groups of usual names with the likeliest first. Two columns of one group are
 # ambiguous. Names are compared as `plain_name` gives them.
@@ -11,6 +20,9 @@ _USUAL_NAMES = {
     "text": [
         "text utterance utterancetext message messagetext messagebody msg content body "
         "sentence transcript transcription",
+        "messagecontent textbody bodytext plainbody plaintext transcripttext chatmessage chattext "
+        "contents texto texte testo mensaje mensagem messaggio nachricht",
+        "comment commenttext commentbody comments",
         "value",
     ],
     "speaker": [
@@ -24,6 +36,10 @@ _USUAL_NAMES = {
         "participantid senderid authorid",
         "sendername authorname sendertype authortype",
         "actor character caller who user username",
+        "speakertype speakertag participantname participanttype actorname actortype usertype "
+        "authorrole senderrole fromname sentby createdby commentauthor agentorcustomer "
+        "customeroragent agentcustomer customeragent sprecher absender hablante locuteur",
+        "direction messagedirection party side",
         "name",
     ],
     "conversation": [
@@ -31,16 +47,26 @@ _USUAL_NAMES = {
         "convid convoid dialogid dialogueid transcriptid chatid callid",
         "conversation conversationno conversationnumber dialog dialogue",
         "threadid sessionid meetingid ticketid contactid interactionid",
+        "caseid casenumber caseno ticketnumber ticketno chatnumber sessionnumber conversationsid "
+        "conversationuuid incidentid incidentnumber engagementid interviewid",
+        "case ticket thread session chat call meeting",
     ],
     "act": ["act", "dialogact dialogueact speechact acttag da", "label tag intent class category"],
 }
 _GROUPS = {role: [set(group.split()) for group in names] for role, names in _USUAL_NAMES.items()}
+# A column that holds only these is the speaker, whatever it is called.
+_PARTIES = re.compile(
+    "agent|admin|assistant|bot|caller|client|customer|human|operator|system|user|visitor"
+    "|inbound|outbound|incoming|outgoing"
+)
+_NUMBER = re.compile(r"\s*[-+$€£]?\d[\d.,:/ T-]*[%Z€]?\s*")
+_FEW_VALUES = 5
 _NAMES_SHOWN = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Columns:
-    """The columns that the user has named. The rest are found by their usual names."""
+    """The column of each role. Of those that a user gives, any left out are found by name."""
 
     text: str | None = None
     speaker: str | None = None
@@ -53,45 +79,104 @@ class Columns:
     def roles(self) -> list[str]:
         return [role for role in _GROUPS if role != "act" or self.labelled]
 
-    def candidates(self, role: str, names: Sequence[str]) -> list[str]:
-        """The columns that fit the role best. More than one is a tie."""
-        if chosen := getattr(self, role):
-            return _named(chosen, names)
-        chosen_for_others = filter(None, (self.text, self.speaker, self.conversation, self.act))
-        taken = {name for other in chosen_for_others for name in _named(other, names)}
-        free = [(name, plain_name(name)) for name in names if name not in taken]
-        for group in _GROUPS[role]:
-            if found := [name for name, plain in free if plain in group]:
-                return found
-        return []
+    @property
+    def given(self) -> dict[str, str]:
+        """The roles that have a column."""
+        return {role: name for role in self.roles if (name := getattr(self, role))}
 
-    def missing(self, role: str, names: Sequence[str], source: Source) -> str:
-        """What to say when no column fits the role."""
-        present = f"The columns are {_listed(names)}." if names else "There are no columns."
-        option = source.option(f"{role}_column")
-        if chosen := getattr(self, role):
-            return f"There is no column {chosen!r}, which {option} names. {present}"
-        return f"Found no {role} column. {present} Name it with {option}."
+    def choose(self, sample: Sample, *, flags: bool = False) -> Self:
+        """The columns of this table. With `flags`, an error names options as a command has them."""
+        fitting = self.candidates(sample)
+        for role, names in fitting.items():
+            if len(names) > 1:
+                raise ambiguous(role, names, list(sample), flags=flags)
+            if not names and (role in ("text", "act") or role in self.given):
+                raise self.missing(role, list(sample), flags=flags)
+        return self.settled(fitting)
+
+    def settled(self, fitting: Mapping[str, Sequence[str]]) -> Self:
+        """With the first column that fits each role."""
+        first = {role: names[0] for role, names in fitting.items() if names}
+        return type(self)(**first, labelled=self.labelled)
+
+    def candidates(self, sample: Sample) -> dict[str, list[str]]:
+        """For each role, the columns that fit it best. More than one is a tie."""
+        named = {role: _named(name, sample) for role, name in self.given.items()}
+        taken = {name for names in named.values() for name in names}
+        free = {name: values for name, values in sample.items() if name not in taken}
+        return {role: named[role] if role in named else _usual(role, free) for role in self.roles}
+
+    def below(self, path: str) -> Self:
+        """The same columns, for the records of the list at this dotted path."""
+        inner = {role: name.removeprefix(f"{path}.") for role, name in self.given.items()}
+        return replace(self, **inner)  # type: ignore[arg-type]
+
+    def missing(self, role: str, names: Sequence[str], *, flags: bool) -> ColumnError:
+        """The error for a role that no column fits."""
+        option = option_name(f"{role}_column", flags=flags)
+        present = f"The columns are {_listed(names)}."
+        if not names:
+            cause = f"Found no {role}, and no columns to choose from."
+        elif name := self.given.get(role):
+            cause = f"There is no column {name!r}, which {option} names. {present}"
+        else:
+            cause = f"Found no {role} column. {present} Name it with {option}."
+        return ColumnError(cause, role=role, columns=names)
 
 
-def ambiguous(role: str, candidates: Sequence[str], source: Source) -> str:
-    """What to say when several columns fit the role."""
-    option = source.option(f"{role}_column")
-    return f"Any of {_listed(candidates)} could be the {role}. Name one with {option}."
+def ambiguous(role: str, tie: Sequence[str], names: Sequence[str], *, flags: bool) -> ColumnError:
+    """The error for a role that several columns fit."""
+    option = option_name(f"{role}_column", flags=flags)
+    cause = f"Any of {_listed(tie)} could be the {role}. Name one with {option}."
+    return ColumnError(cause, role=role, columns=names)
 
 
+def option_name(name: str, *, flags: bool) -> str:
+    """An option such as `text_column`, as the user would type it."""
+    return f"--{name.replace('_', '-')}" if flags else f"`{name}`"
+
+
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """`Conversation ID`, `conversation_id` and `conversationId` are one name."""
     return "".join(filter(str.isalnum, name)).casefold()
 
 
-def _named(chosen: str, names: Sequence[str]) -> list[str]:
+def is_number(value: object) -> bool:
+    """Whether it is a number, a price, a date or a time, also as text."""
+    return bool(_NUMBER.fullmatch(value)) if isinstance(value, str) else isinstance(value, Number)
+
+
+def _named(chosen: str, names: Collection[str]) -> list[str]:
     if chosen in names:
         return [chosen]
     plain = plain_name(chosen)
     return [name for name in names if plain and plain_name(name) == plain]
 
 
-def _listed(names: Iterable[str]) -> str:
-    shown = [repr(name[:60]) for name in names]
-    return ", ".join(shown[:_NAMES_SHOWN] + ["..."] * (len(shown) > _NAMES_SHOWN))
+def _usual(role: str, sample: Sample) -> list[str]:
+    for group in _GROUPS[role]:
+        found = [name for name in sample if plain_name(name) in group]
+        if role == "text":
+            found = [name for name in found if not _holds_numbers(name, sample[name])]
+        if found:
+            return found
+    parties = [name for name in sample if role == "speaker" and _holds_parties(sample[name])]
+    return parties if len(parties) == 1 else []
+
+
+def _holds_numbers(name: str, values: Sequence[object]) -> bool:
+    """A few numbers under `text` itself may well be what somebody typed."""
+    filled = [value for value in values if value not in (None, "") and value == value]
+    enough = _FEW_VALUES if plain_name(name) == "text" else 1
+    return len(filled) >= enough and all(map(is_number, filled))
+
+
+def _holds_parties(values: Sequence[object]) -> bool:
+    names = {value.strip().lower() if isinstance(value, str) else "" for value in values}
+    return len(names) > 1 and all(map(_PARTIES.fullmatch, names))
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = [repr(name[:80]) for name in names[:_NAMES_SHOWN]]
+    return ", ".join(shown + ["..."] * (len(names) > _NAMES_SHOWN))

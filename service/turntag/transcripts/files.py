@@ -1,26 +1,23 @@
 """From the paths that a user gives to the files to be read."""
 
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
 from turntag.errors import InvalidInputError
 from turntag.transcripts.columns import Columns
-from turntag.transcripts.formats import EXTENSIONS, read_source
+from turntag.transcripts.formats import LISTED, read_source
+from turntag.transcripts.formats.folders import transcripts_among
 from turntag.transcripts.rows import Row
 from turntag.transcripts.source import Source
 
 STANDARD_INPUT = Path("-")
 STANDARD_INPUT_NAME = "stdin"
-
-_LISTED = (*EXTENSIONS, ".txt")
-_CONVOKIT_METADATA = {"conversations.json", "corpus.json", "index.json", "speakers.json"}
 
 
 def read_rows(paths: Iterable[Path], columns: Columns, encoding: str = "utf-8") -> Iterator[Row]:
@@ -58,28 +55,20 @@ def _name(path: Path) -> str:
 def _expand(path: Path) -> list[Path]:
     if path == STANDARD_INPUT or not path.is_dir():
         return [path]
-    files = sorted(_walk(path), key=_natural_order)
+    files = transcripts_among(_walk(path), LISTED)
     if not files:
-        raise InvalidInputError(f"{path} has no file that ends in {', '.join(_LISTED)}.")
-    return files
+        raise InvalidInputError(f"{path} has no file that ends in {', '.join(LISTED)}.")
+    return [path / file for file in files]
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path) -> Iterator[PurePath]:
     def refuse(error: OSError) -> None:
         raise error
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        metadata = _CONVOKIT_METADATA if "utterances.jsonl" in names else ()
-        for name in names:
-            if name.lower().endswith(_LISTED) and not name.startswith(".") and name not in metadata:
-                yield Path(parent, name)
-
-
-def _natural_order(path: Path) -> list[str | int]:
-    """Puts `part-2` before `part-10`."""
-    pieces = re.split(r"(\d+)", str(path))
-    return [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)]
+        below = Path(parent).relative_to(folder)
+        yield from (below / name for name in names)
 
 
 def _copy(pipe: Path, stack: ExitStack) -> Path:

@@ -1,25 +1,28 @@
-"""Labels files in two passes. The first checks them, and finds where each conversation ends."""
+"""Reads files whole, to check them and find where each conversation ends, and then labels them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from turntag.results import Segment
+from turntag.transcripts.batches import BatchFile, Cells, in_batches
 from turntag.transcripts.columns import Columns
 from turntag.transcripts.formats import read_source
-from turntag.transcripts.rows import Row
-from turntag.transcripts.shape import Labelled, Shape
+from turntag.transcripts.rows import speaker_key
+from turntag.transcripts.shape import Labelled
 from turntag.transcripts.source import Source
+from turntag.transcripts.survey import Survey
 
 if TYPE_CHECKING:
     from turntag.tagger import Conversation, Tagger
 
-_ROWS_PER_BATCH = 2048
-
 
 class Transcripts:
-    """Files that have been read once and found sound. `on_read` gets the rows so far."""
+    """Files that have been read and found sound. `on_read` gets the number of rows so far.
+
+    `reading` says what was read, and `shape` is what a writer needs to know.
+    """
 
     def __init__(
         self,
@@ -27,14 +30,14 @@ class Transcripts:
         columns: Columns,
         on_read: Callable[[int], None] = lambda rows: None,
     ) -> None:
-        self._columns = columns
-        self.shape = Shape(sources)
-        self._last_batch: dict[str, int] = {}
-        for number, rows in enumerate(self._batches()):
-            self.shape.add(rows)
-            self._last_batch.update(dict.fromkeys([row.conversation_id for row in rows], number))
-            on_read(self.shape.rows)
-        self.shape.require_rows()
+        survey, self._batches = Survey(sources), BatchFile()
+        files = (read_source(source, columns, survey.reading) for source in sources)
+        for rows, batch in in_batches(chain.from_iterable(files)):
+            survey.add(rows)
+            self._batches.append(batch)
+            on_read(survey.shape.rows)
+        self.shape, self.reading = survey.finish()
+        self._last_batch = survey.last_batch
 
     def label(
         self,
@@ -46,30 +49,20 @@ class Transcripts:
         """The output's rows in batches. A conversation is held only until its last row."""
         conversations: dict[str, Conversation] = defaultdict(tagger.conversation)
         renamed, done = self.shape.renamed(), 0
-        for number, rows in enumerate(self._batches()):
-            outputs = label_rows(tagger, rows, conversations, renamed, split=split)
+        for number, batch in enumerate(self._batches):
+            cells = batch.unpack()
+            outputs = label_rows(tagger, cells, conversations, renamed, split=split)
             yield list(chain.from_iterable(outputs))
-            for name in {row.conversation_id for row in rows}:
+            for name in set(cells.conversation_ids):
                 if self._last_batch.get(name) == number:
                     del conversations[name]
-            done += len(rows)
+            done += batch.rows
             on_done(done)
-        self.shape.require_unchanged(done)
-
-    def _batches(self) -> Iterator[list[Row]]:
-        files = (read_source(source, self._columns) for source in self.shape.sources)
-        return in_batches(chain.from_iterable(files))
-
-
-def in_batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    remaining = iter(rows)
-    while batch := list(islice(remaining, _ROWS_PER_BATCH)):
-        yield batch
 
 
 def label_rows(
     tagger: "Tagger",
-    rows: Sequence[Row],
+    cells: Cells,
     conversations: dict[str, "Conversation"],
     renamed: dict[str, str],
     *,
@@ -77,21 +70,20 @@ def label_rows(
 ) -> list[list[Labelled]]:
     """Each row's output: one row, or with `split` one for each of its sentences."""
     labels = tagger.advance(
-        [conversations[row.conversation_id] for row in rows],
-        [row.text for row in rows],
-        [row.speaker for row in rows],
+        [conversations[name] for name in cells.conversation_ids],
+        cells.texts,
+        list(map(speaker_key, cells.speakers)),
         split=split,
     )
     output = []
-    for row, label in zip(rows, labels, strict=True):
-        others = row.others
+    for conversation_id, speaker, text, others, label in zip(*cells, labels, strict=True):
         if renamed:
             others = {renamed.get(name, name): value for name, value in others.items()}
         labelled = {
-            "conversation_id": row.conversation_id,
+            "conversation_id": conversation_id,
             "index": label.index,
-            "speaker": row.speaker,
-            "text": row.text,
+            "speaker": speaker,
+            "text": text,
             "act": label.act,
             "confidence": label.confidence,
             **others,

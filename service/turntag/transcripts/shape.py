@@ -1,20 +1,21 @@
 """What must be known of the input before the first row of output can be written."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from turntag.errors import InvalidInputError
-from turntag.transcripts.formats.parquet import parquet_types
 from turntag.transcripts.rows import Row
 from turntag.transcripts.source import Source
+from turntag.transcripts.tables.parquet import parquet_types
 
 if TYPE_CHECKING:
     import pyarrow
 
 Labelled = dict[str, Any]
 """A row of output."""
+Batches = Iterable[Sequence[Labelled]]
 
 OWN_COLUMNS: dict[str, type] = {
     "conversation_id": str,
@@ -41,11 +42,17 @@ class Shape:
     sources: Sequence[Source]
     rows: int = 0
     others: dict[str, set[type]] = field(default_factory=dict)
+    own: Mapping[str, type] = field(default_factory=lambda: OWN_COLUMNS)
+    """Our columns that come before the input's."""
+    last: Mapping[str, type] = field(default_factory=lambda: {REASON: str})
+    """Our columns that come after them."""
 
     def add(self, rows: Sequence[Row]) -> None:
         self.rows += len(rows)
-        seen = {(name, type(value)): None for row in rows for name, value in row.others.items()}
-        for name, kind in seen:
+        others = [row.others for row in rows]
+        values = chain.from_iterable(map(dict.values, others))
+        seen = zip(chain.from_iterable(others), map(type, values), strict=True)
+        for name, kind in dict.fromkeys(seen):
             self.others.setdefault(name, set()).add(kind)
 
     def merge(self, other: "Shape") -> None:
@@ -56,7 +63,7 @@ class Shape:
     def renamed(self) -> dict[str, str]:
         """A new name for each of the input's columns that collides with one of ours."""
         renamed = {}
-        for name in self.others.keys() & {*OWN_COLUMNS, REASON}:
+        for name in self.others.keys() & {*self.own, *self.last}:
             renamed[name] = f"input_{name}"
             while renamed[name] in self.others:
                 renamed[name] = f"input_{renamed[name]}"
@@ -65,16 +72,17 @@ class Shape:
     def columns(self) -> dict[str, set[type]]:
         """The output's columns in order, with the types of their values."""
         renamed = self.renamed()
-        own = {name: {kind} for name, kind in OWN_COLUMNS.items()}
+        own, last = ({name: {kind} for name, kind in of.items()} for of in (self.own, self.last))
         others = {renamed.get(name, name): kinds for name, kinds in self.others.items()}
-        return own | others | {REASON: {str}}
+        return own | others | last
 
+    @cached_property
     def arrow_types(self) -> dict[str, "pyarrow.DataType"]:
         """The output's columns that have one type: that of a Parquet input, or of their values."""
         import pyarrow
 
         declared: dict[str, set[pyarrow.DataType]] = {}
-        if all(source.is_parquet() for source in self.sources):
+        if all(source.first_bytes().startswith(b"PAR1") for source in self.sources):
             renamed = self.renamed()
             for name, kind in chain(*(parquet_types(source).items() for source in self.sources)):
                 if name in self.others and kind != pyarrow.null():
@@ -86,12 +94,3 @@ class Shape:
             elif alias := _ARROW_TYPES.get(frozenset(kinds - {type(None)})):
                 types[name] = pyarrow.type_for_alias(alias)
         return types
-
-    def require_rows(self) -> None:
-        if not self.rows:
-            where = self.sources[0].name if len(self.sources) == 1 else "any of the files"
-            raise InvalidInputError(f"There are no utterances in {where}.")
-
-    def require_unchanged(self, rows: int) -> None:
-        if rows != self.rows:
-            raise InvalidInputError("A file changed while it was being read. Label a copy of it.")

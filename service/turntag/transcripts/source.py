@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import BinaryIO, TextIO
 
-from turntag.errors import InvalidInputError
+from turntag.errors import ColumnError, InvalidInputError
+from turntag.transcripts.columns import option_name
 
-Records = Iterator[tuple[int, Any]]
-"""What a reader yields: a line number, and the utterance or conversation there."""
+MAX_UNPACKED_BYTES = 500_000_000
 
 _HEAD_CHARACTERS = 65_536
 
@@ -27,22 +27,25 @@ class Source:
     """By default the name's extension tells, or else the first lines."""
     flags: bool = True
     """Whether its options come from a command line, and not from a URL's query."""
-
-    def option(self, name: str) -> str:
-        """An option such as `text_column`, as the user would type it."""
-        return f"--{name.replace('_', '-')}" if self.flags else f"`{name}`"
+    max_unpacked: int = MAX_UNPACKED_BYTES
+    """The most bytes that it may unpack to, if it is a zip, a workbook or a document."""
 
     def error(self, line: int | None, cause: str) -> InvalidInputError:
         return InvalidInputError(f"{self.place(line)}: {cause}")
 
+    def locate(self, line: int, error: ColumnError) -> ColumnError:
+        """The same error, with its place in this file."""
+        return ColumnError(f"{self.place(line)}: {error}", role=error.role, columns=error.columns)
+
     def place(self, line: int | None) -> str:
         if line is None:
             return self.name
-        return f"{self.name}, {'row' if self.name.endswith('.parquet') else 'line'} {line}"
+        has_rows = self.name.endswith((".parquet", ".xlsx")) or self.input_format == "xlsx"
+        return f"{self.name}, {'row' if has_rows else 'line'} {line}"
 
-    def is_parquet(self) -> bool:
+    def first_bytes(self) -> bytes:
         with self.binary() as stream:
-            return stream.read(4) == b"PAR1"
+            return stream.read(64)
 
     @contextmanager
     def binary(self) -> Iterator[BinaryIO]:
@@ -70,10 +73,11 @@ class Source:
                     text.read(1)
                 yield text
             except UnicodeError as error:
+                option = option_name("encoding", flags=self.flags)
                 raise self.error(
                     _line_of(error, stream),
                     f"The file is not {self.encoding} text. "
-                    f"Name its encoding with {self.option('encoding')}, such as cp1252 or utf-16.",
+                    f"Name its encoding with {option}, such as cp1252 or utf-16.",
                 ) from error
             finally:
                 text.close()

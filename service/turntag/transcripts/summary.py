@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any
 
-from turntag.transcripts.shape import Labelled
-from turntag.transcripts.writers import Batches
+from turntag.transcripts.rows import speaker_key
+from turntag.transcripts.shape import Batches, Labelled
 
 
 class Summary:
@@ -25,11 +25,13 @@ class Summary:
         return sum(count for (_, act), count in self._counts.items() if act is None)
 
     def rows(self) -> list[dict[str, Any]]:
-        """Speakers in order of appearance, each with their commonest act first."""
+        """Speakers in order of appearance and as first spelled, with the commonest act first."""
         speakers: dict[str | None, Counter[str]] = {}
+        spellings: dict[str | None, str | None] = {}
         for (speaker, act), count in self._counts.items():
             if act is not None:
-                speakers.setdefault(speaker, Counter())[act] = count
+                first = spellings.setdefault(speaker_key(speaker), speaker)
+                speakers.setdefault(first, Counter())[act] += count
         return [
             {
                 "speaker": speaker,

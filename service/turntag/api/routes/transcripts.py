@@ -80,7 +80,9 @@ async def label_transcript(request: Request, options: Annotated[_Options, Query(
 
 
 def _label(file: IO[bytes], tagger: Tagger, options: _Options) -> Response:
-    source = Source(options.name, file.read(), options.encoding, flags=False)
+    source = Source(
+        options.name, file.read(), options.encoding, flags=False, max_unpacked=MAX_RESULT_BYTES
+    )
     columns = Columns(options.text_column, options.speaker_column, options.conversation_column)
     _check_growth(source, columns)
     transcripts = Transcripts([source], columns)

@@ -1,44 +1,69 @@
-"""JSON and JSON Lines. What the records mean is the business of `rows`."""
+"""JSON and JSON Lines. What the records mean is the business of `records`."""
 
 import json
+import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, TextIO
 
 import ijson
 from pydantic_core import from_json
 
 from turntag.transcripts.columns import Columns
-from turntag.transcripts.source import Records, Source
+from turntag.transcripts.formats.records import Records, read_records
+from turntag.transcripts.reading import Reading
+from turntag.transcripts.rows import Row
+from turntag.transcripts.source import Source
+
+MAX_DEPTH = 200
+"""This is also as deep as `from_json` goes."""
+
+_TOO_DEEP = f"The JSON is nested too deeply. The limit is {MAX_DEPTH} levels."
+_STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+_LIST_A_LINE = re.compile(r"\[.*\]\s*\n\s*\[")
+_INDENTED_OBJECTS = re.compile(r"^\}\s*\n\{$", re.MULTILINE)
 
 
-def read_json_lines(source: Source, columns: Columns) -> Records:
+def read_json_lines(source: Source, columns: Columns, reading: Reading) -> Iterator[Row]:
+    return read_records("JSON Lines", _lines(source), source, columns, reading)
+
+
+def read_json(source: Source, columns: Columns, reading: Reading) -> Iterator[Row]:
+    return read_records("JSON", _records(source), source, columns, reading)
+
+
+def _records(source: Source) -> Records:
+    """A list is streamed, also under `conversations`. Another object is read whole."""
+    head = source.head().lstrip()
+    if head.startswith("["):
+        return _lines(source) if _LIST_A_LINE.match(head) else _items(source, "item")
+    if _INDENTED_OBJECTS.search(head):
+        return _items(source, "")
+    if '"conversations"' in head:
+        _, first = next(_items(source, "conversations.item"), (0, None))
+        if isinstance(first, dict) and ("utterances" in first or "messages" in first):
+            return _items(source, "conversations.item")
+    with source.text() as text:
+        ends = [line[0] + line[-1] for line in islice(filter(None, map(str.strip, text)), 2)]
+    if not ends or (ends[0] == "{}" and ends[-1][0] == "{"):  # JSON Lines, saved as `.json`.
+        return _lines(source)
+    with source.text() as text:
+        return iter([(1, _parse(source, 1, text.read()))])
+
+
+def _lines(source: Source) -> Records:
     with source.text() as text:
         for line, content in enumerate(text, 1):
             if not content.isspace():
                 yield line, _parse(source, line, content)
 
 
-def read_json(source: Source, columns: Columns) -> Records:
-    """A list is streamed, also under `conversations`. Another object is one conversation."""
-    head = source.head().lstrip()
-    if head.startswith("["):
-        return _items(source, "item")
-    if '"conversations"' in head:
-        _, first = next(_items(source, "conversations.item"), (0, None))
-        if isinstance(first, dict) and ("utterances" in first or "messages" in first):
-            return _items(source, "conversations.item")
-    with source.text() as text:
-        first_line = next((line for line in map(str.strip, text) if line), "")
-    if not first_line or first_line.endswith("}"):  # JSON Lines are often saved as `.json`.
-        return read_json_lines(source, columns)
-    with source.text() as text:
-        return iter([(1, _parse(source, 1, text.read()))])
-
-
 def _parse(source: Source, line: int, content: str) -> Any:
     try:
         return from_json(content, cache_strings="keys")
-    except ValueError:
-        pass
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise source.error(line, _TOO_DEEP) from None
     # The slower parser says where a fault is, and takes half of an emoji that was cut in two.
     try:
         mended = json.dumps(json.loads(content.rstrip()), ensure_ascii=False)
@@ -54,13 +79,24 @@ def _items(source: Source, prefix: str) -> Records:
     with source.text() as text:
         lines = _CountedLines(text)
         try:
-            for item in ijson.items(lines, prefix, use_float=True, multiple_values=True):
+            for item in ijson.items(ijson.parse(_events(source, lines)), prefix):
                 yield lines.number, item
-        except ijson.JSONError as error:
+        except (ijson.JSONError, UnicodeEncodeError) as error:
             cause = str(error).partition("\n")[0].rpartition("error: ")[2].rstrip(".")
             if "NaN" in lines.piece or "Infinity" in lines.piece:
                 cause += ". Write null for NaN and Infinity"
             raise source.error(lines.number, f"Not valid JSON: {cause}.") from error
+
+
+def _events(source: Source, lines: "_CountedLines") -> Iterator[tuple[str, Any]]:
+    """Stops at the depth limit, since ijson's memory grows with the square of the depth."""
+    depth = 0
+    for event in ijson.basic_parse(lines, use_float=True, multiple_values=True):
+        if event[0] in _STEPS:
+            depth += _STEPS[event[0]]
+            if depth > MAX_DEPTH:
+                raise source.error(lines.number, _TOO_DEEP)
+        yield event
 
 
 class _CountedLines:

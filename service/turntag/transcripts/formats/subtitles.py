@@ -2,95 +2,93 @@
 
 import html
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from webvtt import Caption, WebVTT
-from webvtt.errors import MalformedCaptionError, MalformedFileError
-
 from turntag.transcripts.columns import Columns
-from turntag.transcripts.formats.plain import NAMED, tidy
-from turntag.transcripts.source import Records, Source
+from turntag.transcripts.formats.cues import Cue, read_cues
+from turntag.transcripts.formats.text import tidy
+from turntag.transcripts.formats.text_layouts import NAMED
+from turntag.transcripts.reading import Reading
+from turntag.transcripts.rows import Row
+from turntag.transcripts.source import Source
 
-_TIMING = re.compile(r"\d:\d\S{0,12}\s{0,3}--?>|-->\s*\d+:\d")
+_NAMED = re.compile(NAMED)
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _MARKUP = re.compile(r"</?(?:[biuvc]|font|lang|ruby|rt)\b[^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}", re.I)
 _NEW_TURN = re.compile(r"(?:-(?!\d)|>>)\s*")
 _SENTENCE_END = re.compile(r"""[.?!…。\])♪]["'”]?$""")
 
+_BREATH_MS = 500
 _MAX_PAUSE_MS = 2000
 _MAX_PAUSE_WHEN_TALKED_OVER_MS = 100
 _MAX_JOINED_CHARACTERS = 1000
+_MAX_ROLLED_LINES = 3
 
 
 @dataclass(slots=True)
 class _Speech:
     """What one speaker says, from the first cue to the last."""
 
-    line: int
-    first: Caption
-    last: Caption
+    first: Cue
+    last: Cue
     speaker: str | None
     text: str
     starts_turn: bool
 
 
-def read_vtt(source: Source, columns: Columns) -> Records:
-    return _read(source, "vtt")
+def read_vtt(source: Source, columns: Columns, reading: Reading) -> Iterator[Row]:
+    head = source.head().lstrip()
+    if head and not head.startswith("WEBVTT"):
+        raise source.error(1, "The file must begin with WEBVTT.")
+    reading.add_layout("WebVTT")
+    return _rows(source)
 
 
-def read_srt(source: Source, columns: Columns) -> Records:
-    return _read(source, "srt")
+def read_srt(source: Source, columns: Columns, reading: Reading) -> Iterator[Row]:
+    reading.add_layout("SRT")
+    return _rows(source)
 
 
-def _read(source: Source, kind: str) -> Records:
-    cues = _cues(source, kind)
-    names = _names([cue for _, cue in cues])
-    pieces = [piece for line, cue in cues for piece in _pieces(line, cue, names)]
+def _rows(source: Source) -> Iterator[Row]:
+    cues = [cue for cue in _unrolled(read_cues(source)) if cue.lines]
+    names = _names(cues)
+    pieces = [piece for cue in cues for piece in _pieces(cue, names)]
     # Without punctuation nothing shows where a sentence ends, so each cue stands alone.
     is_punctuated = any(piece.text.endswith((".", "?", "!")) for piece in pieces)
     for speech in _join(pieces) if is_punctuated else pieces:
-        times = {"start": speech.first.start, "end": speech.last.end}
-        yield speech.line, {"speaker": speech.speaker, "text": speech.text, **times}
+        times = {"start": _clock(speech.first.start), "end": _clock(speech.last.end)}
+        yield Row(source.name, speech.speaker, speech.text, None, times, source, speech.first.line)
 
 
-def _cues(source: Source, kind: str) -> list[tuple[int, Caption]]:
-    """Each cue with its line. The parser drops a damaged cue silently, so they are counted."""
-    if not source.head().strip():
-        return []
-    with source.text() as text:
-        lines = list(map(tidy, text))
-    top = next(at for at, line in enumerate(lines) if line)
-    timings = [number for number, line in enumerate(lines, 1) if _TIMING.search(line)]
-
-    def parse(last_line: int) -> list[Caption]:
-        try:
-            return WebVTT.from_buffer([*lines[top:last_line], ""], kind).captions
-        except MalformedCaptionError:
-            return []
-        except MalformedFileError:
-            opening = "WEBVTT" if kind == "vtt" else "a cue's number, times and text"
-            raise source.error(top + 1, f"The file must begin with {opening}.") from None
-
-    cues = parse(len(lines))
-    if len(cues) != len(timings):
-        bad = bisect_left(range(len(timings)), True, key=lambda n: len(parse(timings[n] + 1)) <= n)
-        example = "00:01:02.500 --> 00:01:04.000"
-        if kind == "srt":
-            example = f"{example.replace('.', ',')}, below the cue's number"
-        raise source.error(timings[bad], f"The cue is damaged. Its times must be like {example}.")
-    return list(zip(timings, cues, strict=True))
+def _clock(milliseconds: int) -> str:
+    minutes, rest = divmod(milliseconds, 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{rest / 1000:06.3f}"
 
 
-def _names(cues: list[Caption]) -> set[str]:
+def _unrolled(cues: list[Cue]) -> list[Cue]:
+    """Rolling captions show a line again above the next one. This keeps its first showing."""
+    shown = [[tidy(_MARKUP.sub("", line)) for line in cue.lines] for cue in cues]
+    repeats = list(map(_lines_repeated, [[], *shown], shown))
+    rolled = [count > 0 for count, lines in zip(repeats, shown, strict=True) if len(lines) > 1]
+    if sum(rolled) * 2 <= len(rolled):
+        return cues
+    return [cue._replace(lines=cue.lines[n:]) for cue, n in zip(cues, repeats, strict=True)]
+
+
+def _lines_repeated(before: list[str], lines: list[str]) -> int:
+    most = min(len(before), max(len(lines) - 1, 1), _MAX_ROLLED_LINES)
+    return next((count for count in range(most, 0, -1) if before[-count:] == lines[:count]), 0)
+
+
+def _names(cues: list[Cue]) -> set[str]:
     """The words before a colon that are speakers: all if most cues have some, else CAPITALS."""
-    if any(_VOICE.search(cue.raw_text) for cue in cues):
+    if any(_VOICE.search(cue.text) for cue in cues):
         return set()
     opening, capitals = [], set()
     for cue in cues:
-        for at, line in enumerate(_plain_lines(cue.raw_text)):
-            named = NAMED.match(_unmarked(line)[0])
+        for at, line in enumerate(_plain_lines(cue.text)):
+            named = _NAMED.match(_unmarked(line)[0])
             if named and at == 0:
                 opening.append(named["speaker"])
             if named and named["speaker"].isupper():
@@ -98,15 +96,15 @@ def _names(cues: list[Caption]) -> set[str]:
     return capitals.union(opening) if len(opening) * 2 > len(cues) else capitals
 
 
-def _pieces(line: int, cue: Caption, names: set[str]) -> Iterator[_Speech]:
+def _pieces(cue: Cue, names: set[str]) -> Iterator[_Speech]:
     """A cue, cut at each voice tag, name or dash."""
-    spans = ["", *_VOICE.split(cue.raw_text)]
+    spans = ["", *_VOICE.split(cue.text)]
     for voice, span in zip(spans[::2], spans[1::2], strict=True):
         speaker = tidy(html.unescape(voice)) or None
         turns: list[tuple[str | None, bool, list[str]]] = []
         for content in _plain_lines(span):
             text, dashed = (content, False) if speaker else _unmarked(content)
-            named = NAMED.match(text)
+            named = _NAMED.match(text)
             if named and named["speaker"] in names:
                 turns.append((named["speaker"], False, [text[named.end() :]]))
             elif dashed or not turns:
@@ -114,7 +112,7 @@ def _pieces(line: int, cue: Caption, names: set[str]) -> Iterator[_Speech]:
             else:
                 turns[-1][2].append(text)
         for name, dashed, texts in turns:
-            yield _Speech(line, cue, cue, name, " ".join(texts).strip(), dashed)
+            yield _Speech(cue, cue, name, " ".join(texts).strip(), dashed)
 
 
 def _plain_lines(marked_up: str) -> list[str]:
@@ -144,9 +142,12 @@ def _join(pieces: list[_Speech]) -> list[_Speech]:
 
 
 def _continues(before: _Speech, piece: _Speech, *, talked_over: bool) -> bool:
-    pause = piece.first.start_time.in_milliseconds() - before.last.end_time.in_milliseconds()
+    pause = piece.first.start - before.last.end
+    # With no names to go by, a capital after a breath is more likely someone else.
+    starts_afresh = piece.speaker is None and pause > _BREATH_MS and piece.text[:1].isupper()
     return (
         not piece.starts_turn
+        and not (starts_afresh and not before.text.endswith(","))
         and not _SENTENCE_END.search(before.text[-2:])
         and pause <= (_MAX_PAUSE_WHEN_TALKED_OVER_MS if talked_over else _MAX_PAUSE_MS)
         and len(before.text) + len(piece.text) < _MAX_JOINED_CHARACTERS

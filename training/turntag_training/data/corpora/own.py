@@ -8,7 +8,7 @@ from pathlib import Path
 from turntag.engine.bundle import Act
 from turntag.engine.text import text_problem
 from turntag.errors import InvalidInputError
-from turntag.transcripts import Columns, read_rows
+from turntag.transcripts import Columns, read_rows, speaker_key
 from turntag_training.data.corpora.corpus import Corpus, Dialog, Row, hold_out
 
 MIN_UTTERANCES = 20
@@ -25,7 +25,8 @@ def read_dialogs(path: Path, columns: Columns, encoding: str) -> list[Dialog]:
     for row in read_rows([path], columns, encoding):
         if not text_problem(row.text):
             acts = () if row.act is None else (row.act,)
-            conversations.setdefault(row.conversation_id, []).append((row.speaker, row.text, acts))
+            turn = speaker_key(row.speaker), row.text, acts
+            conversations.setdefault(row.conversation_id, []).append(turn)
     return [Dialog.of(rows) for rows in conversations.values()]
 
 

@@ -1,6 +1,6 @@
 """Labels files on Ray Data, with the readers and the tagger of the local engine.
 
-Tasks read the files in *parts*, and deal each part's rows to *shards* by conversation. A shard is
+Tasks read the files in *parts*, and send each part's rows to *shards* by conversation. A shard is
 labelled by one task, in the input's order, and its rows are then sorted back into their parts.
 Rows travel pickled, since Arrow would force one type on each of the input's other columns.
 """
@@ -20,12 +20,15 @@ from ray.data.context import DataContext, ShuffleStrategy
 
 from turntag.engine.bundle import Bundle
 from turntag.engine.runtime import Model
+from turntag.errors import InvalidInputError
 from turntag.tagger import Conversation, Tagger
+from turntag.transcripts.batches import Cells, in_batches
 from turntag.transcripts.columns import Columns
 from turntag.transcripts.formats import read_source
-from turntag.transcripts.labelling import in_batches, label_rows
-from turntag.transcripts.shape import Labelled, Shape
+from turntag.transcripts.labelling import label_rows
+from turntag.transcripts.shape import Labelled
 from turntag.transcripts.source import Source
+from turntag.transcripts.survey import Survey
 
 _ROWS_PER_SHARD = 100_000
 
@@ -40,12 +43,11 @@ class RayTranscripts:
         self, sources: Sequence[Source], columns: Columns, on_read: Callable[[int], None]
     ) -> None:
         self._columns = columns
-        self.shape = Shape(sources)
-        survey = ray.remote(_survey)
-        for surveyed in [survey.remote(source, columns) for source in sources]:
-            self.shape.merge(ray.get(surveyed))
-            on_read(self.shape.rows)
-        self.shape.require_rows()
+        whole, survey_file = Survey(sources), ray.remote(_survey_file)
+        for surveyed in [survey_file.remote(source, columns) for source in sources]:
+            whole.merge(ray.get(surveyed))
+            on_read(whole.shape.rows)
+        self.shape, self.reading = whole.finish()
 
     def label(
         self, bundle: Bundle, *, split: bool, on_done: Callable[[int], None]
@@ -57,19 +59,20 @@ class RayTranscripts:
         label_shard = partial(_label_shard, ray.put(bundle), self.shape.renamed(), split)
         labelled = (
             ray.data.from_items(files, override_num_blocks=len(files))
-            .flat_map(partial(_deal, self._columns, shards))
+            .flat_map(partial(_send_to_shards, self._columns, shards))
             .repartition(shards)
             .groupby("key")
             .map_groups(label_shard, batch_format="pyarrow")
             .sort("key")
         )
         done = 0
-        for _, parcels in groupby(labelled.iter_rows(), itemgetter("key")):
-            rows = _unpack(parcel["rows"] for parcel in parcels)
+        for _, packs in groupby(labelled.iter_rows(), itemgetter("key")):
+            rows = _unpack(pack["rows"] for pack in packs)
             yield [output for _, outputs in rows for output in outputs]
             done += len(rows)
             on_done(done)
-        self.shape.require_unchanged(done)
+        if done != self.shape.rows:
+            raise InvalidInputError("A file changed while it was being read. Label a copy of it.")
 
 
 def _configure(context: DataContext) -> None:
@@ -78,16 +81,18 @@ def _configure(context: DataContext) -> None:
     context.shuffle_strategy = ShuffleStrategy.SORT_SHUFFLE_PULL_BASED
 
 
-def _survey(source: Source, columns: Columns) -> Shape:
-    shape = Shape([source])
-    for rows in in_batches(read_source(source, columns)):
-        shape.add(rows)
-    return shape
+def _survey_file(source: Source, columns: Columns) -> Survey:
+    survey = Survey([source])
+    for rows, _ in in_batches(read_source(source, columns, survey.reading)):
+        survey.add(rows)
+    return survey
 
 
-def _deal(columns: Columns, shards: int, file: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _send_to_shards(
+    columns: Columns, shards: int, file: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
     rows = read_source(pickle.loads(file["source"]), columns)
-    for part, batch in enumerate(in_batches(rows), int(file["number"]) << 32):
+    for part, (batch, _) in enumerate(in_batches(rows), int(file["number"]) << 32):
         keys = [crc32(row.conversation_id.encode()) % shards for row in batch]
         yield from _pack(keys, [((part, at), row) for at, row in enumerate(batch)])
 
@@ -98,7 +103,7 @@ def _label_shard(
     tagger = _load(bundle)
     conversations: dict[str, Conversation] = defaultdict(tagger.conversation)
     places, rows = zip(*_unpack(shard["rows"].to_pylist()), strict=True)
-    outputs = label_rows(tagger, rows, conversations, renamed, split=split)
+    outputs = label_rows(tagger, Cells.of(rows), conversations, renamed, split=split)
     parts = [part for part, _ in places]
     return pyarrow.Table.from_pylist(_pack(parts, zip(places, outputs, strict=True)))
 
@@ -116,5 +121,5 @@ def _pack(keys: Iterable[int], placed: Iterable[tuple[_Place, Any]]) -> list[dic
     return [{"key": key, "rows": pickle.dumps(rows)} for key, rows in groups.items()]
 
 
-def _unpack(parcels: Iterable[bytes]) -> list[tuple[_Place, Any]]:
-    return sorted(chain.from_iterable(map(pickle.loads, parcels)), key=itemgetter(0))
+def _unpack(packs: Iterable[bytes]) -> list[tuple[_Place, Any]]:
+    return sorted(chain.from_iterable(map(pickle.loads, packs)), key=itemgetter(0))

@@ -2,24 +2,32 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from turntag.transcripts.columns import Columns
-from turntag.transcripts.source import Records, Source
+from turntag.transcripts.formats.records import Records, read_records
+from turntag.transcripts.reading import Reading
+from turntag.transcripts.rows import Row
+from turntag.transcripts.source import Source
 
 if TYPE_CHECKING:
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
-_ROWS_PER_READ = 2048
+_MAX_ROWS_PER_READ = 256
+_BYTES_PER_READ = 4 << 20
 _BUFFER_BYTES = 1 << 20
 
 
-def read_parquet(source: Source, columns: Columns) -> Records:
+def read_parquet(source: Source, columns: Columns, reading: Reading) -> Iterator[Row]:
+    return read_records("Parquet", _records(source), source, columns, reading)
+
+
+def _records(source: Source) -> Records:
     with _open(source) as file:
         schema = _python_schema(file)
-        batches = file.iter_batches(_ROWS_PER_READ, use_threads=False)
+        batches = file.iter_batches(_rows_per_read(file), use_threads=False)
         records = (batch.cast(schema, safe=False).to_pylist() for batch in batches)
         yield from enumerate(chain.from_iterable(records), 1)
 
@@ -40,6 +48,15 @@ def _open(source: Source) -> Iterator["ParquetFile"]:
             yield ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
         except (pyarrow.ArrowException, ValueError, OverflowError) as error:
             raise source.error(None, f"Cannot read it as Parquet: {error}") from error
+
+
+def _rows_per_read(file: "ParquetFile") -> int:
+    """The stated size counts a repeated value once, so the first rows are measured too."""
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    sizes = [group.total_byte_size // max(group.num_rows, 1) for group in groups]
+    for first in islice(file.iter_batches(8, use_threads=False), 1):
+        sizes.append(first.nbytes // max(first.num_rows, 1))
+    return max(1, min(_MAX_ROWS_PER_READ, _BYTES_PER_READ // max([1, *sizes])))
 
 
 def _python_schema(file: "ParquetFile") -> "pyarrow.Schema":

@@ -1,0 +1,96 @@
+"""Rows in batches of bounded size, kept in a temporary file between reading and labelling."""
+
+import pickle
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from tempfile import SpooledTemporaryFile
+from typing import Any, NamedTuple
+
+from turntag.errors import SetupError
+from turntag.transcripts.rows import Row
+
+_ROWS_PER_BATCH = 4096
+_BYTES_PER_BATCH = 1 << 19
+# A batch's size is known only as it is packed, so it is packed a few rows at a time.
+_ROWS_PER_CHUNK = 32
+_BYTES_KEPT_IN_MEMORY = 16 << 20
+
+
+class Cells(NamedTuple):
+    """Rows, column by column."""
+
+    conversation_ids: list[str]
+    speakers: list[str | None]
+    texts: list[str]
+    others: list[dict[str, Any]]
+
+    @staticmethod
+    def of(rows: Sequence[Row]) -> "Cells":
+        return Cells(
+            [row.conversation_id for row in rows],
+            [row.speaker for row in rows],
+            [row.text for row in rows],
+            [row.others for row in rows],
+        )
+
+
+@dataclass
+class Batch:
+    """Rows that are packed, and so are quick to store or to send to another process."""
+
+    chunks: list[bytes] = field(default_factory=list)
+    rows: int = 0
+
+    def unpack(self) -> Cells:
+        cells = Cells([], [], [], [])
+        for chunk in self.chunks:
+            for column, values in zip(cells, pickle.loads(chunk), strict=True):
+                column += values
+        return cells
+
+
+def in_batches(rows: Iterable[Row]) -> Iterator[tuple[list[Row], Batch]]:
+    """Each batch as it was read, and packed."""
+    remaining = iter(rows)
+    while True:
+        taken: list[Row] = []
+        chunks, size = [], 0
+        while len(taken) < _ROWS_PER_BATCH and size < _BYTES_PER_BATCH:
+            if not (chunk := list(islice(remaining, _ROWS_PER_CHUNK))):
+                break
+            taken += chunk
+            chunks.append(pickle.dumps(tuple(Cells.of(chunk))))
+            size += len(chunks[-1])
+        if not taken:
+            return
+        yield taken, Batch(chunks, len(taken))
+
+
+class BatchFile:
+    """The file has no name, so no way of ending the process leaves it behind."""
+
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(_BYTES_KEPT_IN_MEMORY)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._starts: list[int] = []
+
+    def append(self, batch: Batch) -> None:
+        try:
+            self._starts.append(self._file.seek(0, 2))
+            pickle.dump(batch, self._file)
+            self._file.flush()
+        except OSError as error:
+            raise SetupError(
+                f"Cannot keep the rows in a temporary file: {error.strerror}. Set TMPDIR to a "
+                "folder with room for a copy of the input."
+            ) from error
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __iter__(self) -> Iterator[Batch]:
+        for start in self._starts:
+            self._file.seek(start)
+            yield pickle.load(self._file)

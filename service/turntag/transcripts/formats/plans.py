@@ -1,0 +1,122 @@
+"""What a record's keys say of it: its columns, and where it may hold a list of utterances."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from turntag.transcripts.columns import Columns, plain_name
+from turntag.transcripts.formats.json_layouts import JSON_LAYOUTS, JsonLayout
+from turntag.transcripts.formats.paths import Record, value_at
+
+USUAL_LISTS = {
+    *("utterances", "messages", "turns", "segments", "transcript"),
+    *("dialog", "dialogue", "conversation", "conversations"),
+}
+
+_PARTS_OF_A_TEXT = {"words", "tokens", "attachments", "blocks"}
+_ITEMS_SEARCHED = 10
+_LEVELS_SEARCHED = 8
+_PLANS_KEPT = 256
+
+
+@dataclass(slots=True)
+class Plan:
+    """How to read the records that have certain keys."""
+
+    chosen: Columns
+    ties: dict[str, list[str]]
+    nested: list[str]
+    """Those of the chosen columns that are dotted paths."""
+    layouts: list[JsonLayout]
+    """The layouts that such a record may be of."""
+    usual_lists: list[str]
+    other_lists: list[str]
+    """Other keys under which utterances are to be sought."""
+    may_be_conversation: bool
+    is_checked: bool = False
+
+
+class Planner:
+    """Makes and remembers the plans for one choice of columns, within one layout or none."""
+
+    def __init__(self, columns: Columns, layout: JsonLayout | None) -> None:
+        self.columns = columns
+        self.layout = layout
+        self.first: Columns | None = None
+        """The columns of the first utterance. Later ones use them too, where they have them."""
+        self._plans: dict[tuple[str, ...], Plan] = {}
+
+    def __call__(self, record: Record, neighbours: Sequence[Any] = ()) -> Plan:
+        keys = tuple(record)
+        if (plan := self._plans.get(keys)) is None:
+            if len(self._plans) == _PLANS_KEPT:
+                self._plans.clear()
+            plan = self._plans[keys] = self._plan(record, neighbours)
+        return plan
+
+    def speech_lists(self, record: Record, plan: Plan) -> list[str]:
+        """The paths to lists of utterances, under keys that are not usual for one.
+
+        A record with a text or a speaker of its own gives way only to records that have both.
+        """
+        needs_speaker = bool(plan.chosen.text or plan.chosen.speaker)
+        searched = {key: record[key] for key in plan.other_lists}
+        return list(self._lists(searched, needs_speaker, _LEVELS_SEARCHED))
+
+    def _lists(self, record: Record, needs_speaker: bool, levels: int) -> Iterator[str]:
+        for key, value in record.items():
+            if not levels or key in _PARTS_OF_A_TEXT:
+                continue
+            if isinstance(value, dict):
+                yield from (f"{key}.{p}" for p in self._lists(value, needs_speaker, levels - 1))
+            elif isinstance(value, list) and self._holds_speech(value, needs_speaker, levels - 1):
+                yield key
+
+    def _holds_speech(self, value: Any, needs_speaker: bool, levels: int) -> bool:
+        if isinstance(value, list):
+            items = value[:_ITEMS_SEARCHED] if levels else []
+            return any(self._holds_speech(item, needs_speaker, levels - 1) for item in items)
+        if not isinstance(value, dict):
+            return False
+        plan = self(value)
+        has_text = plan.chosen.text and value_at(value, plan.chosen.text) is not None
+        return bool(
+            (has_text and (plan.chosen.speaker or not needs_speaker))
+            or any(isinstance(value[key], list) for key in plan.usual_lists)
+            or any(layout.recognises(value) for layout in plan.layouts)
+            or any(self._lists(value, needs_speaker, levels))
+        )
+
+    def _plan(self, record: Record, neighbours: Sequence[Any]) -> Plan:
+        columns = replace(self.columns, **self._expected(record))
+        nested = [path for path in columns.given.values() if _is_nested(path, record)]
+        alike = [record, *(other for other in neighbours if isinstance(other, dict))]
+        sample = {name: [other[name] for other in alike if name in other] for name in record}
+        fitting = columns.candidates(sample | {path: [] for path in nested})
+        chosen = columns.settled(fitting)
+        ties = {role: names for role, names in fitting.items() if len(names) > 1}
+        if self.layout and self.layout.text:
+            return Plan(chosen, ties, nested, [], [], [], may_be_conversation=False)
+        layouts = [layout for layout in JSON_LAYOUTS if layout.may_have(record)]
+        usual = [key for key in record if plain_name(key) in USUAL_LISTS]
+        if not chosen.text or chosen.text in nested:
+            others = list(record)
+        elif not chosen.speaker:
+            others = [key for key, value in record.items() if isinstance(value, dict | list)]
+        else:
+            others = []
+        may_nest = bool(usual or others or any(layout.records for layout in layouts))
+        return Plan(chosen, ties, nested, layouts, usual, others, may_nest)
+
+    def _expected(self, record: Record) -> dict[str, Any]:
+        """For the roles that the user left open, the layout's or the first utterance's columns."""
+        expected = {}
+        for role in set(self.columns.roles) - self.columns.given.keys():
+            names = [*getattr(self.layout, role, "").split("|"), getattr(self.first, role, "")]
+            present = (n for n in names if n and (n in record or _is_nested(n, record)))
+            expected[role] = next(present, None)
+        return expected
+
+
+def _is_nested(path: str, record: Record) -> bool:
+    return path not in record and path.partition(".")[0] in record

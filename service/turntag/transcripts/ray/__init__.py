@@ -1,0 +1,1 @@
+"""Labelling on Ray Data. Nothing here imports Ray until `ray_cluster()` has set it up."""

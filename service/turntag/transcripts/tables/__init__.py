@@ -1,0 +1,1 @@
+"""Files of rows and columns: CSV, Excel workbooks and Parquet."""

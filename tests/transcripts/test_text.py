@@ -1,0 +1,109 @@
+import pytest
+
+
+def test_speakers_and_wrapped_lines(said):
+    content = (
+        "Call with the bank\n\nagent 2: Open https://example.com at 10:30\n"
+        "and the trouble is this: it is slow\n\nAnna van Dijk (host):\nok :)\nBo:yes\n"
+    )
+    assert said("a.txt", content) == [
+        ("agent 2", "Open https://example.com at 10:30 and the trouble is this: it is slow"),
+        ("Anna van Dijk (host)", "ok :)"),
+        ("Bo", "yes"),
+    ]
+
+
+def test_text_copied_from_a_page_or_a_terminal(said):
+    content = "\x1b[32mAnn\xa0Lee\x1b[0m:\xa0Hi\n"
+    assert said("a.txt", content) == [("Ann Lee", "Hi")]
+
+
+@pytest.mark.parametrize(
+    ("line", "time"),
+    [
+        ("[00:01:05] Ann: Hi", "00:01:05"),
+        ("Ann (01:05): Hi", "01:05"),
+        ("12/03/2026, 9:05 pm - Ann: Hi", "12/03/2026, 9:05 pm"),
+    ],
+)
+def test_times_are_kept(read, line, time):
+    [row] = read("a.txt", line)
+    assert (row.speaker, row.text, row.others) == ("Ann", "Hi", {"time": time})
+
+
+def test_without_speakers_each_line_is_an_utterance(said):
+    lines = ["Question: why", "Hello, user", "See you at 10:30", "message", "https://example.com"]
+    assert said("stdin", "\n".join(lines)) == [(None, line) for line in lines]
+
+
+STAMPS = [
+    "3/4/24, 9:01\u202fPM",
+    "04.03.24, 21:01",
+    "04/03/2024 21:01",
+    "2024-03-04, 9:01 p.m.",
+    "4.3.2024 klo 21.01",
+    "04/03/24 21.01",
+    "2024/3/4 下午9:01",
+    "2024. 3. 4. 오후 9:01",
+    "2024. 03. 04. 21:01",
+    "4.03.24 г., 21:01 ч.",  # noqa: RUF001
+    "2024-03-04, 21 h 01",
+    "04/03/2024, 9:01 da tarde",
+    "٤\u200f/٣\u200f/٢٠٢٤، ٩:٠١ م",  # noqa: RUF001
+    "21:01, 04/03/2024",
+]
+
+
+@pytest.mark.parametrize("stamp", STAMPS)
+@pytest.mark.parametrize("opening", ["{} - ", "[{}] "])
+def test_whatsapp_in_any_locale(said, stamp, opening):
+    lines = [
+        "Messages are end-to-end encrypted.",
+        "Tom from work: Hi, you\nMira: said so\n\nat 10:30",
+        'Mira changed the subject to "Plan: B"\nand more',
+        "\u202a+44 7700 900123\u202c: <Medien ausgeschlossen>",
+        "Mira: \u200eBild weggelassen",
+        "Mira: IMG-1.jpg (file attached)\nlook",
+        'Al "B" Cy: ok \u200e<This message was edited>',
+        "Mira: This message was deleted",
+    ]
+    assert said("a.txt", "".join(f"{opening.format(stamp)}{line}\n" for line in lines)) == [
+        ("Tom from work", "Hi, you Mira: said so at 10:30"),
+        ("Mira", "look"),
+        ('Al "B" Cy', "ok"),
+    ]
+
+
+MEETINGS = {
+    "Zoom chat": "2024-03-04 10:00:01 From Ann Lee to Everyone:\n\tPlan: A\n\tor B?\n"
+    '10:00:02 From Bo To Everyone:\n\tReacted to "Plan: A" with 👍\n'
+    '10:00:03 From Bo to Ann Lee(direct message):\n\tReplying to "Plan: A"\n\t\n\tok\n',
+    "Zoom recording": "00:00:01\tAnn Lee:\tPlan: A\nor B?\n00:00:02\tBo:\tok\n",
+    "Otter": "Budget: Q3\nMon, Mar 04, 2024 10:00AM • 45:12\nSUMMARY KEYWORDS\nplan\nSPEAKERS\n"
+    "Ann Lee, Bo\n\nAnn Lee  0:03\nPlan: A\nor B?\n\nBo  1:02:03\nok\n\n"
+    "Transcribed by https://otter.ai\n",
+    "Teams": "Budget-Meeting Recording\n4 March 2024, 13:47\n47m 45s\n\n"
+    "Bo started transcription\n\nAnn Lee 0:03\nPlan: A\nor B?\n\nBo 0:09\nok\n\n"
+    "Bo stopped transcription\n",
+    "Meet": "Budget: Q3 (2024-03-04 10:00 GMT) - Transcript\nAttendees\nAnn Lee, Bo\nTranscript\n"
+    "This editable transcript was computer generated and might contain errors.\n"
+    "Ann Lee: Plan: A\n00:05:00\nor B?\nBo: ok\nMeeting ended after 00:05:10 👋\n",
+    "times below": "Ann Lee (00:03):\nPlan: A or B?\n\nBo (00:09):\nok\n",
+    "web chat": "Chat started on 4 March\n(10:00:00) *** Bo joined the chat ***\n"
+    "(10:00:01) Ann Lee: Plan: A\nor B?\n(10:00:02) Bo: ok\n",
+}
+
+
+@pytest.mark.parametrize("layout", MEETINGS)
+def test_titles_notices_and_footers_are_not_speech(said, layout):
+    assert said("a.txt", MEETINGS[layout]) == [("Ann Lee", "Plan: A or B?"), ("Bo", "ok")]
+
+
+def test_a_time_here_and_there_does_not_make_a_timed_file(said):
+    content = "[00:01] Ann: Hi\n" + "Bo: Lunch?\nAnn: Yes\n" * 2
+    assert [speaker for speaker, _ in said("a.txt", content)] == ["Ann", "Bo", "Ann", "Bo", "Ann"]
+
+
+def test_timed_lines_without_speakers(said):
+    content = "[00:00.000 --> 00:02.000]  Hello\n[00:02.000 --> 00:04.000]  Are you there?\n"
+    assert said("a.txt", content) == [(None, "Hello"), (None, "Are you there?")]
