@@ -88,13 +88,8 @@ class Tagger:
     ) -> Steps[Labels]:
         """`advance` for one batch, as steps that give the labels in columns."""
         turns = yield from prepare(self.model, texts, speakers, [split] * len(texts))
-        indices, earlier, turn_size = [], [], self.model.turn_size
-        for conversation, own in zip(conversations, turns.encoded, strict=True):
-            indices.append(conversation.next_index)
-            earlier.append(conversation.history)
-            conversation.next_index += len(own) // turn_size
-            conversation.history = (conversation.history + own)[len(own) :]
-        return (yield from finish(self.model, turns, Histories(indices, earlier), top_k))
+        histories = add_turns(self.model, conversations, turns.encoded)
+        return (yield from finish(self.model, turns, histories, top_k))
 
 
 class Conversation:
@@ -128,6 +123,19 @@ class Conversation:
         if not commit:
             self.history, self.next_index = before
         return label
+
+
+def add_turns(
+    model: Model, conversations: Sequence[Conversation], encoded: Sequence[bytes]
+) -> Histories:
+    """Add each message's turns to the conversation beside it, and note what stood before them."""
+    indices, earlier, turn_size = [], [], model.turn_size
+    for conversation, own in zip(conversations, encoded, strict=True):
+        indices.append(conversation.next_index)
+        earlier.append(conversation.history)
+        conversation.next_index += len(own) // turn_size
+        conversation.history = (conversation.history + own)[len(own) :]
+    return Histories(indices, earlier)
 
 
 def _batches(

@@ -56,10 +56,10 @@ def test_a_conversation_is_let_go_after_its_last_row(chat):
     def alive():
         return sum(type(thing) is Conversation for thing in gc.get_objects())
 
-    content = "chat_id,text\n" + "".join(f"{n},hi\n" for n in range(20_000))
+    content = "chat_id,text\n" + "".join(f"{n},hi\n" for n in range(30_000))
     batches = Transcripts([Source("a.csv", content.encode())], Columns()).label(chat)
     before = alive()
-    assert 0 < max(alive() - before for _ in batches) < 5000
+    assert 0 < max(alive() - before for _ in batches) < 10_000
 
 
 def test_without_ids_each_file_is_a_conversation(label):

@@ -24,6 +24,18 @@ def label(
     summary: Annotated[
         bool, typer.Option("--summary", help="Print the acts per speaker instead of the rows.")
     ] = False,
+    top_k: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Give each row its N likeliest acts.")
+    ] = 1,
+    doubtful: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="Give only the N rows most worth a look, with their context. Correct their acts, "
+            "and `turntag train` reads the file.",
+        ),
+    ] = None,
     text_column: TextColumn = None,
     speaker_column: SpeakerColumn = None,
     conversation_column: ConversationColumn = None,
@@ -36,8 +48,14 @@ def label(
             "file's name misleads.",
         ),
     ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=61, help="Processes for a large input. By default, one a core."
+        ),
+    ] = None,
     engine: Annotated[
-        Literal["local", "ray"], typer.Option(help="This process, or Ray Data.")
+        Literal["local", "ray"], typer.Option(help="This machine, or Ray Data.")
     ] = "local",
 ) -> None:
     """Label transcripts: tables, JSON, subtitles, text, and the exports of chat programs.
@@ -48,5 +66,15 @@ def label(
     from turntag.transcripts import Columns
 
     columns = Columns(text_column, speaker_column, conversation_column)
-    job = LabelJob(model, engine, columns, split, output, summary)
+    job = LabelJob(
+        model=model,
+        engine=engine,
+        workers=workers,
+        columns=columns,
+        split=split,
+        top_k=top_k,
+        doubtful=doubtful,
+        output=output,
+        summary=summary,
+    )
     job.run(files or [], encoding, input_format)

@@ -5,38 +5,47 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TimeRemainingColumn
-
-from turntag.cli.tables import show_rows, show_summary
+from turntag.cli.label_progress import RowProgress
+from turntag.cli.tables import show_corrections, show_rows, show_summary
 from turntag.cli.terminal import printable
 from turntag.engine.bundle import Bundle
-from turntag.engine.runtime import Model
 from turntag.errors import InvalidInputError
-from turntag.tagger import Tagger
+from turntag.serving.resources import usable_cpus
 from turntag.transcripts import Columns, Reading, Source, Summary, Transcripts, open_sources
+from turntag.transcripts.doubtful import correction_shape, for_correction
 from turntag.transcripts.files import STANDARD_INPUT
-from turntag.transcripts.ray.cluster import ray_cluster
-from turntag.transcripts.shape import Batches, Shape
-from turntag.transcripts.writers import WRITERS, json_lines
+from turntag.transcripts.shape import Batches, Labelled, Shape
+from turntag.transcripts.summary import Counts, count_acts
+from turntag.transcripts.workers import start_workers
+from turntag.transcripts.writers import WRITERS, Writer, json_lines, write_json_lines
 from turntag.transcripts.writers.output import refuse_input, replacing
 
 # More than a batch of rows makes.
 _OBJECTS_PER_COLLECTION = 50_000
+# One process reads and writes, and it cannot keep more than these busy.
+_MAX_DEFAULT_WORKERS = 8
+
+_Render = Callable[[list[Labelled]], tuple[Any, Counts]]
+_Label = Callable[[_Render], Iterator[tuple[Any, Counts]]]
+"""Labels all the rows, and gives what a function makes of each few thousand."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class LabelJob:
     model: str
     engine: str
+    workers: int | None
     columns: Columns
     split: bool
+    top_k: int
+    doubtful: int | None
     output: Path | None
     summary: bool
 
@@ -46,43 +55,67 @@ class LabelJob:
         if self.output and self.output.suffix.lower() not in WRITERS:
             raise InvalidInputError(f"The output's name must end in {', '.join(WRITERS)}.")
         bundle, summary = Bundle.open(self.model), Summary()
+        writer = self._writer(bundle)
         with ExitStack() as stack:
             stack.enter_context(_as_batch_job())
             sources = stack.enter_context(
                 open_sources(paths or [STANDARD_INPUT], encoding, input_format)
             )
             refuse_input("Standard output", os.fstat(1), sources)
-            stream = stack.enter_context(replacing(self.output, sources)) if self.output else None
-            progress = stack.enter_context(self._progress())
-            shape, reading, batches = self._label(bundle, sources, progress, stack)
+            stream: BinaryIO = sys.stdout.buffer
+            if self.output:
+                stream = stack.enter_context(replacing(self.output, sources))
+            shows_rows = sys.stdout.isatty() and not self.output and not self.summary
+            progress = RowProgress(visible=sys.stderr.isatty() and not shows_rows)
+            shape, reading, label = self._read(
+                bundle, sources, stack.enter_context(progress), stack
+            )
             progress.start_labelling(shape.rows)
-            self._write(summary.counting(batches), shape, stream)
+            pieces = label(partial(_render_and_count, writer.render, shape))
+            writer.join(_counting(pieces, summary), shape, stream)
         self._report(reading, summary)
 
-    def _label(
-        self, bundle: Bundle, sources: list[Source], progress: "_Progress", stack: ExitStack
-    ) -> tuple[Shape, Reading, Batches]:
+    def _read(
+        self, bundle: Bundle, sources: list[Source], progress: RowProgress, stack: ExitStack
+    ) -> tuple[Shape, Reading, _Label]:
+        top_k = min(max(self.top_k, 2 if self.doubtful else 1), len(bundle.manifest.labels))
         on_rows = progress.advance_to
         if self.engine == "ray":
+            from turntag.transcripts.ray.cluster import ray_cluster
+
             stack.enter_context(ray_cluster())
             from turntag.transcripts.ray.engine import RayTranscripts
 
             spread = RayTranscripts(sources, self.columns, on_rows)
-            batches = spread.label(bundle, split=self.split, on_done=on_rows)
-            return spread.shape, spread.reading, stack.enter_context(closing(batches))
-        local = Transcripts(sources, self.columns, on_rows)
-        labelled = local.label(Tagger(Model(bundle)), split=self.split, on_done=on_rows)
-        return local.shape, local.reading, labelled
+            shape = spread.shape.with_top_k(top_k)
+            rows = spread.label(bundle, shape, split=self.split, top_k=top_k, on_done=on_rows)
+            stack.enter_context(closing(rows))
+            return shape, spread.reading, lambda render: map(render, rows)
+        count = self.workers or min(usable_cpus(), _MAX_DEFAULT_WORKERS)
+        workers = stack.enter_context(start_workers(bundle, count, split=self.split, top_k=top_k))
+        local = Transcripts(sources, self.columns, on_rows, workers)
+        shape = local.shape.with_top_k(top_k)
+        return shape, local.reading, partial(local.render, workers, shape, on_done=on_rows)
 
-    def _write(self, batches: Batches, shape: Shape, stream: BinaryIO | None) -> None:
-        if self.output and stream:
-            WRITERS[self.output.suffix.lower()](batches, shape, stream)
+    def _writer(self, bundle: Bundle) -> Writer:
+        if self.output:
+            writer = WRITERS[self.output.suffix.lower()]
         elif self.summary:
-            deque(batches, maxlen=0)
+            return Writer("", _no_rows, lambda pieces, *_: deque(pieces, maxlen=0).clear())
         elif sys.stdout.isatty():
-            show_rows(batches)
+            show = show_corrections if self.doubtful else show_rows
+            writer = Writer("", _own_cells, lambda batches, *_: show(batches))
         else:
-            sys.stdout.buffer.writelines(map(json_lines, batches))
+            writer = write_json_lines
+        if not (count := self.doubtful):
+            return writer
+
+        def write_doubtful(batches: Batches, shape: Shape, stream: BinaryIO) -> None:
+            context = bundle.manifest.d1 + bundle.manifest.d2
+            rows = for_correction(batches, shape, count, context)
+            writer([rows] if rows else [], correction_shape(shape), stream)
+
+        return Writer(writer.media_type, _own_cells, write_doubtful)
 
     def _report(self, reading: Reading, summary: Summary) -> None:
         if self.summary and sys.stdout.isatty():
@@ -95,33 +128,26 @@ class LabelJob:
             counts += f" Rows with no act, as blank or too long: {summary.skipped:,}."
         print(printable(layout), counts, sep="\n", file=sys.stderr)
 
-    def _progress(self) -> "_Progress":
-        shows_rows = sys.stdout.isatty() and not self.output and not self.summary
-        return _Progress(visible=sys.stderr.isatty() and not shows_rows)
+
+def _render_and_count(
+    render: Callable[[Sequence[Labelled], Shape], Any], shape: Shape, rows: list[Labelled]
+) -> tuple[Any, Counts]:
+    return render(rows, shape), count_acts(rows)
 
 
-class _Progress(Progress):
-    """A count of the rows read, and then a bar of the rows labelled."""
+def _counting(pieces: Iterable[tuple[Any, Counts]], summary: Summary) -> Iterator[Any]:
+    for piece, counts in pieces:
+        summary.add(counts)
+        yield piece
 
-    def __init__(self, *, visible: bool) -> None:
-        super().__init__(
-            "{task.description}",
-            BarColumn(),
-            "{task.completed:,.0f} rows",
-            TimeRemainingColumn(),
-            console=Console(stderr=True, quiet=not visible),
-            refresh_per_second=4,
-            transient=True,
-            redirect_stdout=False,
-            disable=not visible,
-        )
-        self._task = self.add_task("Reading", total=None)
 
-    def advance_to(self, rows: int) -> None:
-        self.update(self._task, completed=rows)
+def _own_cells(rows: Sequence[Labelled], shape: Shape) -> list[Labelled]:
+    names = [*shape.own, *shape.last]
+    return [{name: row.get(name) for name in names} for row in rows]
 
-    def start_labelling(self, rows: int) -> None:
-        self.reset(self._task, total=rows, description="Labelling")
+
+def _no_rows(rows: Sequence[Labelled], shape: Shape) -> None:
+    return None
 
 
 @contextmanager

@@ -3,7 +3,8 @@
 import shutil
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import count, takewhile
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
@@ -20,10 +21,19 @@ _BAR_WIDTH = 20
 
 
 def show_rows(batches: Batches) -> None:
+    _show(batches, _cells)
+
+
+def show_corrections(batches: Batches) -> None:
+    """The rows of `--doubtful`."""
+    _show(batches, _correction_cells)
+
+
+def _show(batches: Batches, cells_of: Callable[[Labelled], tuple[str, ...]]) -> None:
     """Print each batch as it comes. Rich's tables would take longer than the labelling."""
     conversation, widths = None, [0, 0]
     for rows in batches:
-        cells = list(map(_cells, rows))
+        cells = list(map(cells_of, rows))
         needed = [max(cell_len(cell[at]) for cell in cells) for at in (1, 2)]
         fitted = [max(pair) for pair in zip(widths, needed, [len("speaker"), 0], strict=True)]
         fitted[0] = min(fitted[0], _MAX_SPEAKER_WIDTH)
@@ -44,14 +54,14 @@ def show_summary(counts: Sequence[dict[str, Any]]) -> None:
     table.columns[2].justify = table.columns[3].justify = "right"
     console, previous = Console(), None
     bar = "#" if console.options.ascii_only else "█"
-    for count in counts:
-        speaker = printable(count["speaker"] or "(no speaker)")
+    for counted in counts:
+        speaker = printable(counted["speaker"] or "(no speaker)")
         table.add_row(
             Text("" if speaker == previous else speaker),
-            Text(printable(count["act"])),
-            f"{count['count']:,}",
-            f"{count['share']:.0%}",
-            bar * round(count["share"] * _BAR_WIDTH),
+            Text(printable(counted["act"])),
+            f"{counted['count']:,}",
+            f"{counted['share']:.0%}",
+            bar * round(counted["share"] * _BAR_WIDTH),
         )
         previous = speaker
     with console.capture() as capture:
@@ -69,8 +79,21 @@ def _cells(row: Labelled) -> tuple[str, ...]:
     speaker = printable(row["speaker"] or "")
     if row["act"] is None:
         return "", speaker, "(none)", "", row["reason"]
-    text = printable(" ".join(row["text"].split()))
+    text = _text(row, "act", "confidence")
     return str(row["index"]), speaker, printable(row["act"]), f"{row['confidence']:.2f}", text
+
+
+def _correction_cells(row: Labelled) -> tuple[str, ...]:
+    confidence = f"{row['guess_confidence']:.2f}" if row["act"] else ""
+    text = _text(row, "guess", "guess_confidence")
+    return "", printable(row["speaker"] or ""), printable(row["act"] or ""), confidence, text
+
+
+def _text(row: Labelled, act: str, confidence: str) -> str:
+    """The text on one line, and then any less likely acts."""
+    ranks = takewhile(lambda rank: row.get(f"{act}_{rank}"), count(2))
+    others = [f"[or {row[f'{act}_{n}']} {row[f'{confidence}_{n}']:.2f}]" for n in ranks]
+    return printable(" ".join(row["text"].split() + others))
 
 
 def _line(cells: Sequence[str], widths: Sequence[int], columns: int) -> str:

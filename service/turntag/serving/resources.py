@@ -20,13 +20,18 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # From glibc's 
 
 def default_threads(workers: int, cgroup: Path = _CGROUP) -> int:
     """Half of a worker's share of the CPU limit. ONNX Runtime would take every core of the host."""
+    return max(1, min(_MAX_THREADS, usable_cpus(cgroup) // workers // 2))
+
+
+def usable_cpus(cgroup: Path = _CGROUP) -> int:
+    """The cores that this process may use, within its container's limit."""
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
         if (cgroup / files[0]).exists():
             quota, period = " ".join((cgroup / file).read_text() for file in files).split()
             if quota.isdigit():
                 cpus = min(cpus, int(quota) // int(period))
-    return max(1, min(_MAX_THREADS, cpus // workers // 2))
+    return max(1, cpus)
 
 
 def allow_more_open_files() -> None:

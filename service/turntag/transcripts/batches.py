@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from tempfile import SpooledTemporaryFile
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from turntag.errors import SetupError
 from turntag.transcripts.rows import Row
+
+T = TypeVar("T")
 
 _ROWS_PER_BATCH = 4096
 _BYTES_PER_BATCH = 1 << 19
@@ -42,6 +44,15 @@ class Batch:
 
     chunks: list[bytes] = field(default_factory=list)
     rows: int = 0
+    widest: int = 1
+    """No row has more bytes than this, apart from its text."""
+
+    def add(self, cells: Cells) -> int:
+        """Returns the bytes that they take."""
+        self.chunks.append(chunk := pickle.dumps(tuple(cells)))
+        self.rows += len(cells.texts)
+        self.widest = max(self.widest, len(chunk) - len("".join(cells.texts)))
+        return len(chunk)
 
     def unpack(self) -> Cells:
         cells = Cells([], [], [], [])
@@ -56,41 +67,37 @@ def in_batches(rows: Iterable[Row]) -> Iterator[tuple[list[Row], Batch]]:
     remaining = iter(rows)
     while True:
         taken: list[Row] = []
-        chunks, size = [], 0
+        batch, size = Batch(), 0
         while len(taken) < _ROWS_PER_BATCH and size < _BYTES_PER_BATCH:
             if not (chunk := list(islice(remaining, _ROWS_PER_CHUNK))):
                 break
             taken += chunk
-            chunks.append(pickle.dumps(tuple(Cells.of(chunk))))
-            size += len(chunks[-1])
+            size += batch.add(Cells.of(chunk))
         if not taken:
             return
-        yield taken, Batch(chunks, len(taken))
+        yield taken, batch
 
 
-class BatchFile:
-    """The file has no name, so no way of ending the process leaves it behind."""
+class Spool(Generic[T]):
+    """A list in a temporary file. The file has no name, so nothing can leave it behind."""
 
     def __init__(self) -> None:
         self._file = SpooledTemporaryFile(_BYTES_KEPT_IN_MEMORY)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._starts: list[int] = []
 
-    def append(self, batch: Batch) -> None:
+    def append(self, item: T) -> None:
         try:
             self._starts.append(self._file.seek(0, 2))
-            pickle.dump(batch, self._file)
+            pickle.dump(item, self._file)
             self._file.flush()
         except OSError as error:
             raise SetupError(
                 f"Cannot keep the rows in a temporary file: {error.strerror}. Set TMPDIR to a "
-                "folder with room for a copy of the input."
+                "folder with room for a few copies of the input."
             ) from error
 
-    def __len__(self) -> int:
-        return len(self._starts)
-
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[T]:
         for start in self._starts:
             self._file.seek(start)
             yield pickle.load(self._file)

@@ -1,14 +1,12 @@
 """What must be known of the input before the first row of output can be written."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from turntag.transcripts.rows import Row
-from turntag.transcripts.source import Source
-from turntag.transcripts.tables.parquet import parquet_types
 
 if TYPE_CHECKING:
     import pyarrow
@@ -39,13 +37,20 @@ _ARROW_TYPES = {
 class Shape:
     """How many rows there are, and their other columns with the types of their values."""
 
-    sources: Sequence[Source]
     rows: int = 0
     others: dict[str, set[type]] = field(default_factory=dict)
     own: Mapping[str, type] = field(default_factory=lambda: OWN_COLUMNS)
     """Our columns that come before the input's."""
     last: Mapping[str, type] = field(default_factory=lambda: {REASON: str})
     """Our columns that come after them."""
+    declared: dict[str, "pyarrow.DataType"] = field(default_factory=dict)
+    """The types that Parquet input gives its columns."""
+
+    def with_top_k(self, top_k: int) -> "Shape":
+        own = dict(self.own)
+        for act, confidence in alternative_columns(top_k):
+            own |= {act: str, confidence: float}
+        return replace(self, own=own)
 
     def add(self, rows: Sequence[Row]) -> None:
         self.rows += len(rows)
@@ -81,16 +86,17 @@ class Shape:
         """The output's columns that have one type: that of a Parquet input, or of their values."""
         import pyarrow
 
-        declared: dict[str, set[pyarrow.DataType]] = {}
-        if all(source.first_bytes().startswith(b"PAR1") for source in self.sources):
-            renamed = self.renamed()
-            for name, kind in chain(*(parquet_types(source).items() for source in self.sources)):
-                if name in self.others and kind != pyarrow.null():
-                    declared.setdefault(renamed.get(name, name), set()).add(kind)
+        renamed = self.renamed()
+        declared = {renamed.get(name, name): kind for name, kind in self.declared.items()}
         types = {}
         for name, kinds in self.columns().items():
-            if len(declared.get(name, ())) == 1:
-                [types[name]] = declared[name]
+            if name in declared:
+                types[name] = declared[name]
             elif alias := _ARROW_TYPES.get(frozenset(kinds - {type(None)})):
                 types[name] = pyarrow.type_for_alias(alias)
         return types
+
+
+def alternative_columns(top_k: int) -> list[tuple[str, str]]:
+    """The columns for the second likeliest act and its probability, the third, and so on."""
+    return [(f"act_{rank}", f"confidence_{rank}") for rank in range(2, top_k + 1)]

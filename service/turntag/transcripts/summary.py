@@ -1,24 +1,28 @@
 """The acts of each speaker."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
 
 from turntag.transcripts.rows import speaker_key
-from turntag.transcripts.shape import Batches, Labelled
+from turntag.transcripts.shape import Labelled
+
+Counts = Counter[tuple[str | None, str | None]]
+
+
+def count_acts(rows: Sequence[Labelled]) -> Counts:
+    return Counter(map(itemgetter("speaker", "act"), rows))
 
 
 class Summary:
-    """Counts labelled rows as they go by."""
+    """Adds up the counts of labelled rows."""
 
     def __init__(self) -> None:
-        self._counts: Counter[tuple[str | None, str | None]] = Counter()
+        self._counts: Counts = Counter()
 
-    def counting(self, batches: Batches) -> Iterator[Sequence[Labelled]]:
-        for rows in batches:
-            self._counts.update(map(itemgetter("speaker", "act"), rows))
-            yield rows
+    def add(self, counts: Counts) -> None:
+        self._counts.update(counts)
 
     @property
     def skipped(self) -> int:

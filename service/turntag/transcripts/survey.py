@@ -7,11 +7,13 @@ from turntag.transcripts.reading import Reading
 from turntag.transcripts.rows import Row, speaker_key
 from turntag.transcripts.shape import Shape
 from turntag.transcripts.source import Source
+from turntag.transcripts.tables.parquet import shared_parquet_types
 
 
 class Survey:
     def __init__(self, sources: Sequence[Source]) -> None:
-        self.shape = Shape(sources)
+        self.shape = Shape()
+        self._sources = sources
         self.reading = Reading()
         self.last_batch: dict[str, int] = {}
         """For each conversation, the number of the last batch that has a row of it."""
@@ -31,11 +33,13 @@ class Survey:
         self._speakers |= other._speakers
 
     def finish(self) -> tuple[Shape, Reading]:
-        sources, reading = self.shape.sources, self.reading
+        sources, reading = self._sources, self.reading
         if not self.shape.rows:
             where = sources[0].name if len(sources) == 1 else "any of the files"
             notices = f", only {reading.notices:,} notices" if reading.notices else ""
             raise InvalidInputError(f"There are no utterances in {where}{notices}.")
         reading.conversations, reading.utterances = len(self.last_batch), self.shape.rows
         reading.speakers = len(self._speakers - {None})
+        declared = shared_parquet_types(sources).items()
+        self.shape.declared = {name: kind for name, kind in declared if name in self.shape.others}
         return self.shape, reading

@@ -20,7 +20,7 @@ from turntag.transcripts.reading import Reading
 from turntag.transcripts.rows import Row
 from turntag.transcripts.source import Source
 from turntag.transcripts.tables.delimited import is_table, read_delimited
-from turntag.transcripts.tables.parquet import read_parquet
+from turntag.transcripts.tables.parquet import MARK, read_parquet
 from turntag.transcripts.tables.workbook import WORKBOOK, read_workbook
 
 
@@ -95,7 +95,7 @@ def format_of(source: Source, columns: Columns) -> str:
         with open_zip(source) as archive:
             names = archive.namelist()
         return "xlsx" if WORKBOOK in names else "docx" if BODY in names else "zip"
-    if start.startswith(b"PAR1"):
+    if start.startswith(MARK):
         return "parquet"
     extension = PurePath(source.name).suffix.lower()
     return _EXTENSIONS.get(extension) or _format_of_text(source, columns)

@@ -9,7 +9,7 @@ import pickle
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any
 from zlib import crc32
@@ -19,14 +19,13 @@ import ray
 from ray.data.context import DataContext, ShuffleStrategy
 
 from turntag.engine.bundle import Bundle
-from turntag.engine.runtime import Model
 from turntag.errors import InvalidInputError
-from turntag.tagger import Conversation, Tagger
-from turntag.transcripts.batches import Cells, in_batches
+from turntag.tagger import Conversation
+from turntag.transcripts.batches import in_batches
 from turntag.transcripts.columns import Columns
 from turntag.transcripts.formats import read_source
-from turntag.transcripts.labelling import label_rows
-from turntag.transcripts.shape import Labelled
+from turntag.transcripts.labeller import Labeller, load_labeller
+from turntag.transcripts.shape import Labelled, Shape
 from turntag.transcripts.source import Source
 from turntag.transcripts.survey import Survey
 
@@ -42,7 +41,7 @@ class RayTranscripts:
     def __init__(
         self, sources: Sequence[Source], columns: Columns, on_read: Callable[[int], None]
     ) -> None:
-        self._columns = columns
+        self._sources, self._columns = sources, columns
         whole, survey_file = Survey(sources), ray.remote(_survey_file)
         for surveyed in [survey_file.remote(source, columns) for source in sources]:
             whole.merge(ray.get(surveyed))
@@ -50,13 +49,19 @@ class RayTranscripts:
         self.shape, self.reading = whole.finish()
 
     def label(
-        self, bundle: Bundle, *, split: bool, on_done: Callable[[int], None]
+        self,
+        bundle: Bundle,
+        shape: Shape,
+        *,
+        split: bool,
+        top_k: int,
+        on_done: Callable[[int], None],
     ) -> Generator[list[Labelled]]:
         _configure(DataContext.get_current())
         cpus = max(1, int(ray.cluster_resources().get("CPU", 1)))
         shards = max(cpus, self.shape.rows // _ROWS_PER_SHARD)
-        files = [{"number": n, "source": pickle.dumps(s)} for n, s in enumerate(self.shape.sources)]
-        label_shard = partial(_label_shard, ray.put(bundle), self.shape.renamed(), split)
+        files = [{"number": n, "source": pickle.dumps(s)} for n, s in enumerate(self._sources)]
+        label_shard = partial(_label_shard, ray.put(bundle), shape, split, top_k)
         labelled = (
             ray.data.from_items(files, override_num_blocks=len(files))
             .flat_map(partial(_send_to_shards, self._columns, shards))
@@ -98,19 +103,25 @@ def _send_to_shards(
 
 
 def _label_shard(
-    bundle: "ray.ObjectRef[Bundle]", renamed: dict[str, str], split: bool, shard: pyarrow.Table
+    bundle: "ray.ObjectRef[Bundle]", shape: Shape, split: bool, top_k: int, shard: pyarrow.Table
 ) -> pyarrow.Table:
-    tagger = _load(bundle)
-    conversations: dict[str, Conversation] = defaultdict(tagger.conversation)
+    labeller = _load(bundle, split, top_k)
+    conversations: dict[str, Conversation] = {}
     places, rows = zip(*_unpack(shard["rows"].to_pylist()), strict=True)
-    outputs = label_rows(tagger, Cells.of(rows), conversations, renamed, split=split)
+    outputs: list[list[Labelled]] = []
+    for _, batch in in_batches(rows):
+        encoded = labeller.encode(batch)
+        starts = labeller.advance(encoded, conversations)
+        labelled = chain.from_iterable(labeller.label(encoded, starts, shape))
+        sentences = (len(encoded.turns.spans.get(at, ())) for at in range(batch.rows))
+        outputs += [list(islice(labelled, count or 1)) for count in sentences]
     parts = [part for part, _ in places]
     return pyarrow.Table.from_pylist(_pack(parts, zip(places, outputs, strict=True)))
 
 
 @lru_cache(maxsize=1)
-def _load(bundle: "ray.ObjectRef[Bundle]") -> Tagger:
-    return Tagger(Model(ray.get(bundle)))
+def _load(bundle: "ray.ObjectRef[Bundle]", split: bool, top_k: int) -> Labeller:
+    return load_labeller(ray.get(bundle), split, top_k)
 
 
 def _pack(keys: Iterable[int], placed: Iterable[tuple[_Place, Any]]) -> list[dict[str, Any]]:

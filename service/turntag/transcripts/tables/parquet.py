@@ -1,6 +1,6 @@
 """Parquet, a batch of rows at a time. Arrow is slow to import, so only its users load it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TYPE_CHECKING
@@ -14,6 +14,8 @@ from turntag.transcripts.source import Source
 if TYPE_CHECKING:
     import pyarrow
     from pyarrow.parquet import ParquetFile
+
+MARK = b"PAR1"
 
 _MAX_ROWS_PER_READ = 256
 _BYTES_PER_READ = 4 << 20
@@ -32,10 +34,17 @@ def _records(source: Source) -> Records:
         yield from enumerate(chain.from_iterable(records), 1)
 
 
-def parquet_types(source: Source) -> dict[str, "pyarrow.DataType"]:
-    """The type of each column."""
-    with _open(source) as file:
-        return {field.name: field.type for field in file.schema_arrow}
+def shared_parquet_types(sources: Sequence[Source]) -> dict[str, "pyarrow.DataType"]:
+    """If all the files are Parquet, the type of each column on which they agree."""
+    if not all(source.first_bytes().startswith(MARK) for source in sources):
+        return {}
+    types: dict[str, set[pyarrow.DataType]] = {}
+    for source in sources:
+        with _open(source) as file:
+            for field in file.schema_arrow:
+                if str(field.type) != "null":
+                    types.setdefault(field.name, set()).add(field.type)
+    return {name: kinds.pop() for name, kinds in types.items() if len(kinds) == 1}
 
 
 @contextmanager
