@@ -11,12 +11,12 @@ from benchmarks.report import Report, spread
 from benchmarks.workload import Message
 from turntag import AsyncClient, Client
 
-_TASKS = 8
+_TASKS = 64
 
 
 def run(bench: Bench, report: Report) -> None:
-    few, many = bench.size(500), bench.size(30_000)
-    messages = list(bench.workload.spread(few, 10 * _TASKS))
+    few, many = bench.size(2000), bench.size(30_000)
+    messages = list(bench.workload.spread(few, 2 * _TASKS))
     conversations = bench.workload.repeated(many)
     with ExitStack() as stack:
         start = stack.enter_context

@@ -30,8 +30,12 @@ def test_the_export_list():
 @pytest.mark.parametrize(
     ("use", "needed", "unneeded"),
     [
-        ("Client()", "httpx", {"numpy", "onnxruntime", "tokenizers", "torch", "fastapi", "redis"}),
-        ("Tagger.load().label(['hi'])", "onnxruntime", {"httpx", "torch", "fastapi", "redis"}),
+        (
+            "Client()",
+            "httptools",
+            {"numpy", "onnxruntime", "tokenizers", "torch", "fastapi", "redis"},
+        ),
+        ("Tagger.load().label(['hi'])", "onnxruntime", {"httptools", "torch", "fastapi", "redis"}),
     ],
 )
 def test_each_part_loads_only_its_own_libraries(use, needed, unneeded):

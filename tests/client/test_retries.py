@@ -4,13 +4,13 @@ from collections import deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
-import httpx
 import pytest
 
 from tests.support.servers import free_port
 from turntag import errors
 from turntag.client import calls
 from turntag.client.attempts import Attempts
+from turntag.client.response import Response
 
 LOSE_REPLY = None
 BAD_GATEWAY = (502, b"<h1>Bad Gateway</h1>")
@@ -78,7 +78,7 @@ def test_an_answer_that_would_not_change_is_not_retried(connect, proxy, answer, 
 
 
 def test_a_server_that_is_down_or_hangs_is_unavailable(connect, server):
-    with pytest.raises(errors.UnavailableError, match="ConnectError"):
+    with pytest.raises(errors.UnavailableError, match="ConnectionRefused"):
         connect(f"http://127.0.0.1:{free_port()}", retries=0).models()
     with server.frozen(), pytest.raises(errors.UnavailableError, match="Timeout"):
         connect(server.url, retries=0, timeout_s=0.1).models()
@@ -87,8 +87,10 @@ def test_a_server_that_is_down_or_hangs_is_unavailable(connect, server):
 def test_pauses_double_and_respect_retry_after_up_to_a_cap():
     attempts, pauses = Attempts(calls.models(None), retries=4), []
     for retry_after in ["", "3", "Fri, 01 Jan 2100 00:00:00 GMT", "86400"]:
+        response = Response()
+        response.feed(f"HTTP/1.1 503 Busy\r\nRetry-After: {retry_after}\r\n\r\n".encode())
         with attempts.attempt():
-            attempts.read(httpx.Response(503, headers={"Retry-After": retry_after}))
+            attempts.read(response)
         pauses.append(attempts.pause())
     assert 0.125 <= pauses[0] <= 0.25
     assert 3.25 <= pauses[1] <= 3.5

@@ -1,14 +1,15 @@
 """Reads a server's answer, and decides whether and when to ask again."""
 
+import json
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Generic, TypeVar
 
-import httpx
 from msgspec import DecodeError
 
 from turntag.client.calls import Call
+from turntag.client.response import Response
 from turntag.errors import TurntagError, UnavailableError
 
 T = TypeVar("T")
@@ -35,21 +36,21 @@ class Attempts(Generic[T]):
         try:
             try:
                 yield
-            except httpx.TransportError as error:
+            except OSError as error:
                 raise UnavailableError(f"The server did not answer: {error!r}.") from error
         except UnavailableError:
             if self._retries_left <= 0:
                 raise
             self._retries_left -= 1
 
-    def read(self, response: httpx.Response) -> T:
+    def read(self, response: Response) -> T:
         """The call's result, or else the server's error, raised."""
         if not response.is_success:
-            retry_after = response.headers.get("Retry-After", "")
-            self._retry_after_s = float(retry_after) if retry_after.isdecimal() else 0
+            retry_after = response.headers.get(b"retry-after", b"")
+            self._retry_after_s = float(retry_after) if retry_after.isdigit() else 0
             raise _error(response)
         try:
-            return self._call.parse(response.content)
+            return self._call.parse(response.body)
         except DecodeError as error:
             raise TurntagError(_foreign(response)) from error
 
@@ -60,17 +61,17 @@ class Attempts(Generic[T]):
         return min(pause_s, _LONGEST_PAUSE_S)
 
 
-def _error(response: httpx.Response) -> TurntagError:
+def _error(response: Response) -> TurntagError:
     try:
-        report = response.json()
+        report = json.loads(response.body)
     except ValueError:
         report = None
     match report:
         case {"code": str(), "detail": str()}:
             return TurntagError.from_json(report)
-    kind = UnavailableError if response.status_code in _TRANSIENT_STATUSES else TurntagError
+    kind = UnavailableError if response.status in _TRANSIENT_STATUSES else TurntagError
     return kind(_foreign(response))
 
 
-def _foreign(response: httpx.Response) -> str:
-    return f"The answer (HTTP {response.status_code}) is not from a turntag server."
+def _foreign(response: Response) -> str:
+    return f"The answer (HTTP {response.status}) is not from a turntag server."

@@ -27,8 +27,8 @@ class Call(Generic[T]):
 
     method: str
     path: str
-    parse: Callable[[bytes], T]
-    body: str | None = None
+    parse: Callable[[bytearray], T]
+    body: str = ""
     query: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -100,7 +100,7 @@ def batches(
 ) -> Iterator[Call[list[list[Label]]]]:
     """Gather whole conversations into requests of moderate size."""
 
-    def parse(content: bytes) -> list[list[Label]]:
+    def parse(content: bytearray) -> list[list[Label]]:
         return [conversation.labels for conversation in _BATCH.decode(content).conversations]
 
     def request(parts: list[str]) -> Call[list[list[Label]]]:

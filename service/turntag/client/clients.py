@@ -1,28 +1,26 @@
 """The blocking client and the asyncio one. Both take their methods from `calls`."""
 
 import asyncio
-import re
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
 from functools import cached_property, wraps
 from ssl import SSLContext
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
-import httpx
-
 from turntag.client import calls
 from turntag.client.attempts import Attempts
 from turntag.client.calls import Call
-from turntag.errors import InvalidInputError
+from turntag.client.pools import AsyncPool, Pool
+from turntag.client.route import Route
 from turntag.results import Label
 from turntag.utterances import Utterance
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
+AnyPool = TypeVar("AnyPool", Pool, AsyncPool)
 
-# httpx walks its whole queue for each request, so tasks beyond this many wait outside it.
-_REQUESTS_UNDER_WAY = 16
+# Each takes a connection. More would not keep a server any busier.
+_REQUESTS_UNDER_WAY = 64
 
 
 def _blocking(build: Callable[Concatenate[Any, P], Call[T]]) -> Callable[Concatenate[Any, P], T]:
@@ -49,8 +47,8 @@ def _awaited(
     return method
 
 
-class _BaseClient(Generic[Http]):
-    _http_class: type[Http]
+class _BaseClient(Generic[AnyPool]):
+    _pool_class: type[AnyPool]
 
     def __init__(
         self,
@@ -63,31 +61,15 @@ class _BaseClient(Generic[Http]):
         verify: SSLContext | bool = True,
     ) -> None:
         """`timeout_s` holds for each attempt. Without `model`, the server's default labels."""
-        if not re.match(r"https?://[^/\s]", url, re.IGNORECASE):
-            raise InvalidInputError("The URL must be like http://host:port or https://host.")
-        headers = {"Content-Type": "application/json"}
-        if api_key is not None:
-            if not re.fullmatch("[!-~]+", api_key):  # Or httpx would quote the key in its error.
-                raise InvalidInputError("An API key is ASCII, with no space or line break.")
-            headers["Authorization"] = f"Bearer {api_key}"
         self._retries = retries
-        self._query = {} if model is None else {"model": model}
-        self._http: Http = self._http_class(
-            base_url=url,
-            headers=headers,
-            timeout=httpx.Timeout(timeout_s, pool=None),
-            verify=verify,
-        )
-
-    def _request(self, call: Call[Any]) -> httpx.Request:
-        query = {**self._query, **call.query} or None
-        return self._http.build_request(call.method, call.path, content=call.body, params=query)
+        self._route = Route(url, api_key=api_key, model=model, verify=verify)
+        self._pool: AnyPool = self._pool_class(self._route, timeout_s)
 
 
-class Client(_BaseClient[httpx.Client]):
+class Client(_BaseClient[Pool]):
     """Labels on a turntag server, and retries safely. Threads may share one."""
 
-    _http_class = httpx.Client
+    _pool_class = Pool
 
     label = _blocking(calls.label)
     models = _blocking(calls.models)
@@ -104,7 +86,7 @@ class Client(_BaseClient[httpx.Client]):
             yield from self._send(call)
 
     def close(self) -> None:
-        self._http.close()
+        self._pool.close()
 
     def __enter__(self) -> Self:
         return self
@@ -113,10 +95,10 @@ class Client(_BaseClient[httpx.Client]):
         self.close()
 
     def _send(self, call: Call[T]) -> T:
-        request, attempts = self._request(call), Attempts(call, self._retries)
+        request, attempts = self._route.request(call), Attempts(call, self._retries)
         while True:
             with attempts.attempt():
-                return attempts.read(self._http.send(request))
+                return attempts.read(self._pool.send(request))
             time.sleep(attempts.pause())
 
 
@@ -132,10 +114,10 @@ class Conversation:
         self._send = client._send
 
 
-class AsyncClient(_BaseClient[httpx.AsyncClient]):
+class AsyncClient(_BaseClient[AsyncPool]):
     """`Client` for asyncio."""
 
-    _http_class = httpx.AsyncClient
+    _pool_class = AsyncPool
 
     label = _awaited(calls.label)
     models = _awaited(calls.models)
@@ -153,7 +135,8 @@ class AsyncClient(_BaseClient[httpx.AsyncClient]):
                 yield labels
 
     async def aclose(self) -> None:
-        await self._http.aclose()
+        self._pool.close()
+        await asyncio.sleep(0)  # The loop closes the sockets in its next round.
 
     async def __aenter__(self) -> Self:
         return self
@@ -162,11 +145,11 @@ class AsyncClient(_BaseClient[httpx.AsyncClient]):
         await self.aclose()
 
     async def _send(self, call: Call[T]) -> T:
-        request, attempts = self._request(call), Attempts(call, self._retries)
+        request, attempts = self._route.request(call), Attempts(call, self._retries)
         while True:
             with attempts.attempt():
                 async with self._places:
-                    return attempts.read(await self._http.send(request))
+                    return attempts.read(await self._pool.send(request))
             await asyncio.sleep(attempts.pause())
 
     @cached_property
