@@ -7,11 +7,14 @@ from functools import partial
 
 from benchmarks.bench import Bench
 from benchmarks.jobs import rate
-from benchmarks.report import Report, spread
+from benchmarks.report import Report, ratios, spread
 from benchmarks.workload import Message
 from turntag import AsyncClient, Client
 
 _TASKS = 64
+_HTTPX = "httpx alone, one at a time"
+_CLIENT = "`Client`, one at a time"
+_ASYNC_CLIENT = f"`AsyncClient`, {_TASKS} tasks"
 
 
 def run(bench: Bench, report: Report) -> None:
@@ -26,18 +29,15 @@ def run(bench: Bench, report: Report) -> None:
         loop, async_client = start(asyncio.Runner()), AsyncClient(server.url)
         stack.callback(lambda: loop.run(async_client.aclose()))
         jobs: dict[str, tuple[int, Callable[[], object]]] = {
-            "httpx alone, one at a time": (
-                few,
-                lambda: [server.say(at, **row) for at, row in messages],
-            ),
-            "`Client`, one at a time": (few, partial(_add, client, messages)),
-            f"`AsyncClient`, {_TASKS} tasks": (
-                few,
-                lambda: loop.run(_add_in_tasks(async_client, messages)),
-            ),
+            _HTTPX: (few, lambda: [server.say(at, **row) for at, row in messages]),
+            _CLIENT: (few, partial(_add, client, messages)),
+            _ASYNC_CLIENT: (few, lambda: loop.run(_add_in_tasks(async_client, messages))),
             "`Client.label_many`": (many, lambda: list(bulk_client.label_many(conversations))),
         }
         rates = bench.take_turns({name: partial(rate, *job) for name, job in jobs.items()})
+    for name, limit in {_CLIENT: 2, _ASYNC_CLIENT: 5}.items():
+        against_httpx = ratios(rates[name], rates[_HTTPX])
+        report.target(f"{name}, against httpx alone", against_httpx, "at least", limit)
     rows = ([name, spread(values)] for name, values in rates.items())
     report.table("Python clients", ["Client", "Utterances a second"], rows)
 
