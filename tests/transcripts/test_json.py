@@ -118,9 +118,8 @@ def test_values_that_programs_really_write(read):
         ("a.jsonl", lines(FLAT[0], TURNS[1]), "line 2: 'conversation_id' is missing"),
         ("a.jsonl", '{"said": "a"}\n', "line 1: Found no text column.*'said'"),
         ("a.jsonl", "[" * 5000 + "]" * 5000, "line 1: .*nested too deeply"),
-        ("a.json", "[" * 5000 + "]" * 5000, "line 1: .*nested too deeply"),
         ("a.parquet", "text\nhi\n", "a.parquet: Cannot read it as Parquet"),
-        ("a.json", "[" * 40_000, "line 1: .*The limit is 200 levels"),
+        ("a.json", "[" * 40_000, "a.json: .*The limit is 200 levels"),
         ("a.json", '{"conversations":' + '[{"a":' * 40_000, "The limit is 200 levels"),
         ("a.json", '{"a":' * 40_000, "The limit is 200 levels"),
     ],
@@ -181,6 +180,12 @@ def node(parent, role, *parts, **more):
 
 
 QUESTION_MARK = word("?", None, type="punctuation")
+PARAGRAPHS = {
+    "paragraphs": [
+        {"speaker": "a", "sentences": [{"text": "Q &"}, {"text": "A?"}]},
+        {"speaker": "b", "sentences": [{"text": "ok"}]},
+    ]
+}
 EXPORTS = {
     "Amazon's channels": {
         "results": {
@@ -248,6 +253,13 @@ EXPORTS = {
         {"type": 0, "channel_id": 1, "author": {"username": by}, "content": text, "timestamp": at}
         for by, text, at in [("b", "ok", "2024-03-05"), ("a", "Q & A?", "2024-03-04")]
     ],
+    "Deepgram's paragraphs": {
+        "results": {"channels": [{"alternatives": [{"paragraphs": PARAGRAPHS}]}]}
+    },
+    "comments under a text's name": {
+        "name": "Late parcel",
+        "comments": [{"author": "a", "body": "Q & A?"}, {"author": "b", "body": "ok"}],
+    },
     "a ticket": {
         "id": 1,
         "body": "A summary",
@@ -277,3 +289,19 @@ def test_chatgpt_gives_the_branch_on_screen(said):
 def test_in_a_table_of_rows_a_bot_may_be_called_system(said):
     content = lines({"dialog_id": 1, "role": "system", "content": "Hello"})
     assert said("a.jsonl", content) == [("system", "Hello")]
+
+
+def test_a_path_may_lead_to_the_parts_of_one_text(said):
+    content = json.dumps(
+        {"contents": [{"role": "user", "parts": [{"text": "Hi"}, {"text": "you"}]}]}
+    )
+    assert said("a.json", content, text="parts.text") == [("user", "Hi\nyou")]
+
+
+def test_the_first_utterance_may_lack_its_text(said):
+    assert said("a.jsonl", lines({"speaker": "a"}, TURNS[1])) == [("a", ""), ("b", "007")]
+
+
+def test_details_of_a_session_are_not_a_conversations_id(read):
+    chats = [{"id": n, "session": {"id": 9}, "ticket": None, "turns": TURNS[:1]} for n in (1, 2)]
+    assert [row.conversation_id for row in read("a.json", json.dumps(chats))] == ["1", "2"]

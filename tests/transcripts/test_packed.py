@@ -114,8 +114,9 @@ def test_messengers_numbered_files_are_read_oldest_first(read):
         document("<p/>" * 30_000),
         workbook(Long={f"A{n}": ["text"] for n in range(1, 3000)}),
         workbook(Sparse={"A1": ["text"], "CQ1000000": ["far"]}),
+        workbook(Copies={f"A{n}": ["long" * 5000] for n in range(1, 9)}),
     ],
-    ids=["zip", "document", "workbook", "sparse"],
+    ids=["zip", "document", "workbook", "sparse", "copies"],
 )
 def test_what_unpacks_past_the_limit_is_refused(content):
     with pytest.raises(TooLargeError, match="limit"):
@@ -136,6 +137,7 @@ def test_what_unpacks_past_the_limit_is_refused(content):
         ("a.zip", zipped({"a.png": ""}), "holds no file that ends in"),
         ("a.zip", zipped({"a.txt": zipped({"a.txt": "Hi"})}), "packed twice"),
         ("a.docx", document("<p>"), "damaged"),
+        ("a.docx", document("<p>" * 300), "nested too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -51,6 +51,11 @@ STAMPS = [
     "04/03/2024, 9:01 da tarde",
     "٤\u200f/٣\u200f/٢٠٢٤، ٩:٠١ م",  # noqa: RUF001
     "21:01, 04/03/2024",
+    "3/4/R6, 21:01:07",
+    "3/4/2567 BE, 21:01:07",
+    "2024年3月4日 21:01",
+    "Mar 4, 2014, 9:01 PM",
+    "9:01pm, 4 Mar",
 ]
 
 
@@ -107,3 +112,41 @@ def test_a_time_here_and_there_does_not_make_a_timed_file(said):
 def test_timed_lines_without_speakers(said):
     content = "[00:00.000 --> 00:02.000]  Hello\n[00:02.000 --> 00:04.000]  Are you there?\n"
     assert said("a.txt", content) == [(None, "Hello"), (None, "Are you there?")]
+
+
+def test_whatsapp_on_an_older_iphone(said):
+    content = "04.03.14 21:01:07: Ann joined\n04.03.14 21:01:09: Ann: Hi\n"
+    assert said("a.txt", content) == [("Ann", "Hi")]
+
+
+def test_speech_is_not_taken_for_an_attachment(said):
+    texts = ["try shop.com (the cheap one)", "<3", "image", "null and void"]
+    content = "".join(f"3/4/24, 09:01 - Ann: {text}\n" for text in texts)
+    assert [text for _, text in said("a.txt", content)] == texts
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["when?", "10:30", "or later", "11:00", "fine"],
+        ["Monday 10:30", "ok", "thanks"],
+        ["hi", "Monday 10:30", "no", "Tuesday 14:00", "ok"],
+        ["chat", "ok, fine", "yes"],
+    ],
+)
+def test_times_that_are_said_are_speech(said, lines):
+    assert said("a.txt", "\n".join(lines)) == [(None, line) for line in lines]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Transcript\nAnn: Hi\nBo: ok\n",
+        "00:01\nAnn: Hi\n00:05\nBo: ok\n",
+        "KEYWORDS\nplan, message, budget\nAnn  0:01\nHi\nBo  0:05\nok\n",
+        "0:01 | Ann\nHi\n0:05 | Bo\nok\n",
+        "Ann: 00:01\nHi\nBo: 00:05\nok\n",
+    ],
+)
+def test_other_ways_to_write_a_dialog(said, content):
+    assert said("a.txt", content) == [("Ann", "Hi"), ("Bo", "ok")]

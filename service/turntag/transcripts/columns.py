@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from numbers import Number
 from typing import Self
 
@@ -53,13 +52,19 @@ _USUAL_NAMES = {
     ],
     "act": ["act", "dialogact dialogueact speechact acttag da", "label tag intent class category"],
 }
-_GROUPS = {role: [set(group.split()) for group in names] for role, names in _USUAL_NAMES.items()}
+_RANKS = {
+    role: {name: rank for rank, group in enumerate(groups) for name in group.split()}
+    for role, groups in _USUAL_NAMES.items()
+}
+# These may also name a flag, or an object with details of something else.
+_VAGUE_IDS = _USUAL_NAMES["conversation"][-1].split()
 # A column that holds only these is the speaker, whatever it is called.
 _PARTIES = re.compile(
     "agent|admin|assistant|bot|caller|client|customer|human|operator|system|user|visitor"
     "|inbound|outbound|incoming|outgoing"
 )
 _NUMBER = re.compile(r"\s*[-+$€£]?\d[\d.,:/ T-]*[%Z€]?\s*")
+_MAX_USUAL_LENGTH = 60
 _FEW_VALUES = 5
 _NAMES_SHOWN = 20
 
@@ -77,7 +82,7 @@ class Columns:
 
     @property
     def roles(self) -> list[str]:
-        return [role for role in _GROUPS if role != "act" or self.labelled]
+        return [role for role in _RANKS if role != "act" or self.labelled]
 
     @property
     def given(self) -> dict[str, str]:
@@ -103,8 +108,11 @@ class Columns:
         """For each role, the columns that fit it best. More than one is a tie."""
         named = {role: _named(name, sample) for role, name in self.given.items()}
         taken = {name for names in named.values() for name in names}
-        free = {name: values for name, values in sample.items() if name not in taken}
-        return {role: named[role] if role in named else _usual(role, free) for role in self.roles}
+        free = {name: plain_name(name[:_MAX_USUAL_LENGTH]) for name in sample if name not in taken}
+        return {
+            role: named[role] if role in named else _usual(role, free, sample)
+            for role in self.roles
+        }
 
     def below(self, path: str) -> Self:
         """The same columns, for the records of the list at this dotted path."""
@@ -136,7 +144,6 @@ def option_name(name: str, *, flags: bool) -> str:
     return f"--{name.replace('_', '-')}" if flags else f"`{name}`"
 
 
-@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """`Conversation ID`, `conversation_id` and `conversationId` are one name."""
     return "".join(filter(str.isalnum, name)).casefold()
@@ -154,22 +161,29 @@ def _named(chosen: str, names: Collection[str]) -> list[str]:
     return [name for name in names if plain and plain_name(name) == plain]
 
 
-def _usual(role: str, sample: Sample) -> list[str]:
-    for group in _GROUPS[role]:
-        found = [name for name in sample if plain_name(name) in group]
-        if role == "text":
-            found = [name for name in found if not _holds_numbers(name, sample[name])]
-        if found:
-            return found
-    parties = [name for name in sample if role == "speaker" and _holds_parties(sample[name])]
+def _usual(role: str, plain_names: Mapping[str, str], sample: Sample) -> list[str]:
+    ranks = {
+        name: _RANKS[role][plain]
+        for name, plain in plain_names.items()
+        if plain in _RANKS[role] and _may_hold(role, plain, sample[name])
+    }
+    if ranks or role != "speaker":
+        best = min(ranks.values(), default=0)
+        return [name for name, rank in ranks.items() if rank == best]
+    parties = [name for name in plain_names if _holds_parties(sample[name])]
     return parties if len(parties) == 1 else []
 
 
-def _holds_numbers(name: str, values: Sequence[object]) -> bool:
-    """A few numbers under `text` itself may well be what somebody typed."""
-    filled = [value for value in values if value not in (None, "") and value == value]
-    enough = _FEW_VALUES if plain_name(name) == "text" else 1
-    return len(filled) >= enough and all(map(is_number, filled))
+def _may_hold(role: str, plain: str, values: Sequence[object]) -> bool:
+    if role == "text":
+        filled = [value for value in values if str(value) not in ("", "None", "nan", "<NA>")]
+        # A few numbers under `text` itself may well be what somebody typed.
+        return len(filled) < (_FEW_VALUES if plain == "text" else 1) or not all(
+            map(is_number, filled)
+        )
+    if role == "conversation" and plain in _VAGUE_IDS:
+        return not any(isinstance(value, dict | list | bool | None) for value in values)
+    return True
 
 
 def _holds_parties(values: Sequence[object]) -> bool:

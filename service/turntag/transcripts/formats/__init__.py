@@ -14,12 +14,13 @@ from turntag.transcripts.columns import Columns
 from turntag.transcripts.formats.archive import open_zip, zipped_sources
 from turntag.transcripts.formats.json import read_json, read_json_lines
 from turntag.transcripts.formats.subtitles import read_srt, read_vtt
-from turntag.transcripts.formats.text import is_timed, read_text
+from turntag.transcripts.formats.text import layout_of, read_text, starts_with_a_timed_message
+from turntag.transcripts.formats.text_layouts import LINES
 from turntag.transcripts.formats.word import BODY, word_text
 from turntag.transcripts.reading import Reading
 from turntag.transcripts.rows import Row
 from turntag.transcripts.source import Source
-from turntag.transcripts.tables.delimited import is_table, read_delimited
+from turntag.transcripts.tables.delimited import find_table, read_delimited
 from turntag.transcripts.tables.parquet import MARK, read_parquet
 from turntag.transcripts.tables.workbook import WORKBOOK, read_workbook
 
@@ -119,4 +120,17 @@ def _format_of_text(source: Source, columns: Columns) -> str:
     for name, kind in FORMATS.items():
         if kind.opening and re.match(kind.opening, head):
             return name
-    return "csv" if is_table(head, columns) and not is_timed(head) else "text"
+    return "csv" if _is_table(head, columns) else "text"
+
+
+def _is_table(head: str, columns: Columns) -> bool:
+    _, header = find_table(head, columns)
+    if header is None:
+        return True
+    if starts_with_a_timed_message(head):
+        return False
+    if header.spans_table and (header.names_text or (header.line == 1 and header.roles)):
+        return True
+    # A lone `Transcript` above a dialog is its title.
+    may_be_header = columns.text or (header.names_text and (header.line == 1 or header.width > 1))
+    return bool(may_be_header) and layout_of(head) is LINES

@@ -1,16 +1,19 @@
 """Zip files, which Excel's workbooks and Word's documents are too."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import IO
+from xml.parsers import expat
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from turntag.errors import InvalidInputError, TooLargeError
 from turntag.transcripts.formats.folders import transcripts_among
 from turntag.transcripts.source import Source
 
+_MAX_XML_DEPTH = 200
 # Besides BadZipFile, `zipfile` raises these for a damaged file, a password or a new feature.
 _DAMAGE = (BadZipFile, EOFError, RuntimeError, ValueError, zlib.error)
 
@@ -40,6 +43,40 @@ def check_unpacked_size(source: Source, members: Iterable[ZipInfo]) -> int:
             f"{source.name} unpacks to {size:,} bytes, and the limit is {source.max_unpacked:,}."
         )
     return size
+
+
+def walk_xml(
+    part: IO[bytes],
+    source: Source,
+    enter: Callable[[str, dict[str, str]], object],
+    leave: Callable[[str], object],
+    text: Callable[[str], object],
+) -> None:
+    """Calls back for each tag, without its prefix, and each piece of text. It holds no tree."""
+    depth = 0
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        if (depth := depth + 1) > _MAX_XML_DEPTH:
+            raise expat.ExpatError("it is nested too deeply")
+        enter(name.rpartition(":")[2], attributes)
+
+    def end(name: str) -> None:
+        nonlocal depth
+        depth -= 1
+        leave(name.rpartition(":")[2])
+
+    def refuse_entity(*_: object) -> None:
+        raise expat.ExpatError("it declares entities, which could unpack to any size")
+
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler, parser.EntityDeclHandler = text, refuse_entity
+    try:
+        parser.ParseFile(part)
+    except (expat.ExpatError, LookupError) as error:
+        raise source.error(None, f"The file is damaged: {error}.") from error
 
 
 def zipped_sources(source: Source, extensions: tuple[str, ...]) -> Iterator[Source]:

@@ -13,7 +13,7 @@ from turntag.transcripts.source import Source
 _TIME = r"(?:(\d{1,4}):)?([0-5]?\d):([0-5]?\d)[.,](\d{1,3})"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
 _DAMAGED = re.compile(
-    r"\s*(?:[\d:]{3,12}[.,]\d{3}\s?(?:-*>|[-\u2013\u2014]+>?\s?\d+:)|\S{0,16}\s?-->\s?\d+:\d\d[:.,]\d)"
+    r"\s*(?:[\d:]{3,12}[.,]\d{3}\s?(?:-*>|[-\u2013\u2014]+>?\s?\d+:)|\S{0,16}\s?-->\s?\d+:\d\d)"
 )
 _NO_CUE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s.*)?")
 

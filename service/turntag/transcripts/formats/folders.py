@@ -9,13 +9,16 @@ _File = TypeVar("_File", bound=PurePath)
 
 SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 
+_CONVOKIT = r"(conversations|corpus|index|speakers|users)\.json"
 _HIDDEN = (".", "~$", "__MACOSX")
 # Exports that keep other data beside their transcripts. Where a folder has all the files on the
 # left, those that match on the right are left out.
 _METADATA = {
-    ("utterances.jsonl",): r"(conversations|corpus|index|speakers|users)\.json",  # ConvoKit
+    ("utterances.jsonl",): _CONVOKIT,
+    ("utterances.json",): _CONVOKIT,
     ("conversations.json", "user.json"): r"(?!conversations).*",  # ChatGPT
     ("channels.json", "users.json"): r".*\.json",  # Slack
+    ("channels.json",): r"(channels|dms|groups|mpims|integration_logs)\.json",
 }
 # Messenger cuts a long thread into numbered files, with the newest messages in the first.
 _NEWEST_FIRST = re.compile(r"message_\d+\.json")

@@ -3,12 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import accumulate, islice, repeat
+from operator import itemgetter
+from types import SimpleNamespace
 from typing import Any, TextIO
 
 import ijson
 from pydantic_core import from_json
 
+from turntag.errors import InvalidInputError
 from turntag.transcripts.columns import Columns
 from turntag.transcripts.formats.records import Records, read_records
 from turntag.transcripts.reading import Reading
@@ -20,11 +24,14 @@ MAX_DEPTH = 200
 
 _TOO_DEEP = f"The JSON is nested too deeply. The limit is {MAX_DEPTH} levels."
 _STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+_LIST_OF_MANY_LINES = re.compile(r"\s*\[(.*,)?\n")
 _LIST_A_LINE = re.compile(r"\[.*\]\s*\n\s*\[")
 _INDENTED_OBJECTS = re.compile(r"^\}\s*\n\{$", re.MULTILINE)
 
 
 def read_json_lines(source: Source, columns: Columns, reading: Reading) -> Iterator[Row]:
+    if _LIST_OF_MANY_LINES.match(source.head()):
+        return read_json(source, columns, reading)
     return read_records("JSON Lines", _lines(source), source, columns, reading)
 
 
@@ -35,14 +42,17 @@ def read_json(source: Source, columns: Columns, reading: Reading) -> Iterator[Ro
 def _records(source: Source) -> Records:
     """A list is streamed, also under `conversations`. Another object is read whole."""
     head = source.head().lstrip()
-    if head.startswith("["):
-        return _lines(source) if _LIST_A_LINE.match(head) else _items(source, "item")
-    if _INDENTED_OBJECTS.search(head):
-        return _items(source, "")
+    if _LIST_A_LINE.match(head):
+        return _lines(source)
+    if head.startswith("[") or _INDENTED_OBJECTS.search(head):
+        _check_depth(source)
+        return _items(source, "item" if head.startswith("[") else "")
     if '"conversations"' in head:
-        _, first = next(_items(source, "conversations.item"), (0, None))
-        if isinstance(first, dict) and ("utterances" in first or "messages" in first):
-            return _items(source, "conversations.item")
+        _check_depth(source)
+        with suppress(InvalidInputError):  # Read whole, it may have NaN.
+            _, first = next(_items(source, "conversations.item"), (0, None))
+            if isinstance(first, dict) and ("utterances" in first or "messages" in first):
+                return _items(source, "conversations.item")
     with source.text() as text:
         ends = [line[0] + line[-1] for line in islice(filter(None, map(str.strip, text)), 2)]
     if not ends or (ends[0] == "{}" and ends[-1][0] == "{"):  # JSON Lines, saved as `.json`.
@@ -79,7 +89,7 @@ def _items(source: Source, prefix: str) -> Records:
     with source.text() as text:
         lines = _CountedLines(text)
         try:
-            for item in ijson.items(ijson.parse(_events(source, lines)), prefix):
+            for item in ijson.items(lines, prefix, use_float=True, multiple_values=True):
                 yield lines.number, item
         except (ijson.JSONError, UnicodeEncodeError) as error:
             cause = str(error).partition("\n")[0].rpartition("error: ")[2].rstrip(".")
@@ -88,15 +98,14 @@ def _items(source: Source, prefix: str) -> Records:
             raise source.error(lines.number, f"Not valid JSON: {cause}.") from error
 
 
-def _events(source: Source, lines: "_CountedLines") -> Iterator[tuple[str, Any]]:
-    """Stops at the depth limit, since ijson's memory grows with the square of the depth."""
-    depth = 0
-    for event in ijson.basic_parse(lines, use_float=True, multiple_values=True):
-        if event[0] in _STEPS:
-            depth += _STEPS[event[0]]
-            if depth > MAX_DEPTH:
-                raise source.error(lines.number, _TOO_DEEP)
-        yield event
+def _check_depth(source: Source) -> None:
+    """The memory of `ijson.items` grows with the square of the depth. It reports other faults."""
+    with source.text() as text, suppress(ijson.JSONError):
+        as_bytes = SimpleNamespace(read=lambda size: text.read(size).encode())
+        events = ijson.basic_parse(as_bytes, use_float=True, multiple_values=True)
+        depths = accumulate(map(_STEPS.get, map(itemgetter(0), events), repeat(0)))
+        if MAX_DEPTH + 1 in depths:
+            raise source.error(None, _TOO_DEEP)
 
 
 class _CountedLines:

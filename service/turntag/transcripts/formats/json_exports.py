@@ -37,7 +37,10 @@ def amazon_turns(job: Record) -> list[Any]:
     words: list[_Word] = []
     for channel in channels:
         for item in records_at(channel, "items"):
-            text, start = str(value_at(item, "alternatives.0.content")), item.get("start_time")
+            text, start = (
+                str(value_at(item, "alternatives.0.content") or ""),
+                item.get("start_time"),
+            )
             if item.get("type") == "punctuation" and words:
                 words[-1].text += text
             else:
@@ -54,9 +57,15 @@ def deepgram_turns(response: Record) -> list[Any]:
     several = len(channels) > 1
     if utterances := records_at(response, "results.utterances"):
         return [u | {"speaker": u.get("channel")} if several else u for u in utterances]
+    paragraphs = [] if several else records_at(channels, "0.alternatives.0.paragraphs.paragraphs")
+    for paragraph in paragraphs:
+        said = list_at(paragraph.pop("sentences", None), "text")
+        paragraph["transcript"] = " ".join(map(str, said))
+    if paragraphs:
+        return paragraphs
     words = [
         _Word(
-            str(word.get("punctuated_word") or word.get("word")),
+            str(word.get("punctuated_word") or word.get("word") or ""),
             number if several else word.get("speaker"),
             word.get("start"),
             word.get("end"),

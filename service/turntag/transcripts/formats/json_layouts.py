@@ -59,7 +59,10 @@ def _shown(value: object) -> str:
     return "" if value is None else "{}" if isinstance(value, dict | list) else str(value)
 
 
-_RASA_EVENTS = "user|bot|action|slot|session_started|restart|active_loop|stack|flow_started"
+_RASA_EVENTS = (
+    "user|bot|action|slot|session_started|restart|rewind|reset_slots|followup|active_loop|form"
+    "|stack|flow_started|entities|user_featurization"
+)
 
 JSON_LAYOUTS = [
     # Speech recognisers
@@ -132,7 +135,7 @@ JSON_LAYOUTS = [
         text="content",
         speaker="role",
         is_speech=_where(
-            role="user|assistant", recipient="|all", content_type="|text|multimodal_text"
+            role="(?!system|tool).*", recipient="|all", content_type="|text|multimodal_text"
         ),
     ),
     JsonLayout(

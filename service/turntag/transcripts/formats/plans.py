@@ -33,6 +33,8 @@ class Plan:
     other_lists: list[str]
     """Other keys under which utterances are to be sought."""
     may_be_conversation: bool
+    has_text: bool = True
+    """Whether it has a text of its own, and not a list of utterances under a text's name."""
     is_checked: bool = False
 
 
@@ -59,7 +61,7 @@ class Planner:
 
         A record with a text or a speaker of its own gives way only to records that have both.
         """
-        needs_speaker = bool(plan.chosen.text or plan.chosen.speaker)
+        needs_speaker = bool(plan.has_text or plan.chosen.speaker)
         searched = {key: record[key] for key in plan.other_lists}
         return list(self._lists(searched, needs_speaker, _LEVELS_SEARCHED))
 
@@ -69,16 +71,19 @@ class Planner:
                 continue
             if isinstance(value, dict):
                 yield from (f"{key}.{p}" for p in self._lists(value, needs_speaker, levels - 1))
-            elif isinstance(value, list) and self._holds_speech(value, needs_speaker, levels - 1):
+            elif isinstance(value, list) and self._holds_speech(value, needs_speaker, levels):
                 yield key
 
-    def _holds_speech(self, value: Any, needs_speaker: bool, levels: int) -> bool:
-        if isinstance(value, list):
-            items = value[:_ITEMS_SEARCHED] if levels else []
-            return any(self._holds_speech(item, needs_speaker, levels - 1) for item in items)
+    def _holds_speech(self, items: list[Any], needs_speaker: bool, levels: int) -> bool:
+        first = items[:_ITEMS_SEARCHED] if levels else []
+        return any(self._is_speech(item, first, needs_speaker, levels - 1) for item in first)
+
+    def _is_speech(
+        self, value: Any, neighbours: list[Any], needs_speaker: bool, levels: int
+    ) -> bool:
         if not isinstance(value, dict):
-            return False
-        plan = self(value)
+            return isinstance(value, list) and self._holds_speech(value, needs_speaker, levels)
+        plan = self(value, neighbours)
         has_text = plan.chosen.text and value_at(value, plan.chosen.text) is not None
         return bool(
             (has_text and (plan.chosen.speaker or not needs_speaker))
@@ -99,14 +104,15 @@ class Planner:
             return Plan(chosen, ties, nested, [], [], [], may_be_conversation=False)
         layouts = [layout for layout in JSON_LAYOUTS if layout.may_have(record)]
         usual = [key for key in record if plain_name(key) in USUAL_LISTS]
-        if not chosen.text or chosen.text in nested:
+        has_text = bool(chosen.text) and not _lists_records(record.get(chosen.text or ""))
+        if not has_text or chosen.text in nested:
             others = list(record)
         elif not chosen.speaker:
             others = [key for key, value in record.items() if isinstance(value, dict | list)]
         else:
             others = []
         may_nest = bool(usual or others or any(layout.records for layout in layouts))
-        return Plan(chosen, ties, nested, layouts, usual, others, may_nest)
+        return Plan(chosen, ties, nested, layouts, usual, others, may_nest, has_text)
 
     def _expected(self, record: Record) -> dict[str, Any]:
         """For the roles that the user left open, the layout's or the first utterance's columns."""
@@ -116,6 +122,12 @@ class Planner:
             present = (n for n in names if n and (n in record or _is_nested(n, record)))
             expected[role] = next(present, None)
         return expected
+
+
+def _lists_records(value: Any) -> bool:
+    """The parts of one text have a `type`."""
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and "type" not in first
 
 
 def _is_nested(path: str, record: Record) -> bool:

@@ -3,13 +3,20 @@
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from turntag.transcripts.columns import MAX_COLUMNS, Columns, ambiguous, plain_name
 from turntag.transcripts.formats.folders import SLACK_DAY
 from turntag.transcripts.formats.json_layouts import JsonLayout
-from turntag.transcripts.formats.paths import Record, list_along, list_at, paths_in, value_at
+from turntag.transcripts.formats.paths import (
+    Record,
+    list_along,
+    list_at,
+    paths_in,
+    records_at,
+    value_at,
+)
 from turntag.transcripts.formats.plans import USUAL_LISTS, Plan, Planner
 from turntag.transcripts.reading import Reading
 from turntag.transcripts.rows import Row, as_string, make_row
@@ -101,7 +108,7 @@ class _Reader:
     ) -> tuple[list[Any], Planner] | None:
         """The record's utterances or conversations, if it has any, and the planner for them."""
         columns = planner.columns
-        path = _named_list(record, plan, columns)
+        path = _named_list(record, plan, planner)
         layout = next((one for one in plan.layouts if one.records and one.recognises(record)), None)
         if layout and callable(layout.records) and not path:
             return layout.records(record), self.planner(columns, layout)
@@ -181,6 +188,8 @@ class _Reader:
         self._refuse_wide(line, record)
         self._refuse_ties(line, record, plan, planner.columns.roles)
         used = replace(chosen, conversation=chosen.conversation or parent.id_column)
+        if not planner.first and not chosen.text and _has_a_text(neighbours, planner):
+            return
         if not planner.first:
             self._require_columns(line, [record, *neighbours], planner.columns, used)
             planner.first = chosen
@@ -218,12 +227,22 @@ class _Reader:
             raise self._source.error(line, f"There are more than {MAX_COLUMNS:,} columns.")
 
 
-def _named_list(record: Record, plan: Plan, columns: Columns) -> str | None:
+def _named_list(record: Record, plan: Plan, planner: Planner) -> str | None:
     """The list that the text's dotted path goes through, unless it is the parts of one text."""
     text, speaker = plan.chosen.text, plan.chosen.speaker
     if text not in plan.nested or not (path := list_along(record, text)):
         return None
-    return None if columns.speaker and speaker and not list_along(record, speaker) else path
+    if not speaker or list_along(record, speaker):
+        return path
+    if planner.columns.speaker:
+        return None
+    # A conversation may have a `name` or a `user`, but only an utterance has a `role`.
+    items_speak = any(planner(item).chosen.speaker for item in records_at(record, path)[:1])
+    return path if items_speak or not plain_name(speaker).startswith(("role", "speaker")) else None
+
+
+def _has_a_text(values: Sequence[Any], planner: Planner) -> bool:
+    return any(isinstance(value, dict) and planner(value, values).chosen.text for value in values)
 
 
 def _usual_list(record: Record, plan: Plan) -> str | None:
@@ -244,9 +263,9 @@ def _keyed_conversations(record: Record) -> list[Record]:
 
 
 def _oldest_first(records: list[tuple[int, Any]], time: str) -> list[tuple[int, Any]]:
-    ends = [value_at(record, time) for _, record in records[:1] + records[-1:]]
-    first, last = [str(end).zfill(20) for end in ends] or ["", ""]
-    return records[::-1] if first > last else records
+    times = (str(value_at(record, time)).zfill(20) for _, record in records)
+    rises = sum((before < after) - (before > after) for before, after in pairwise(times))
+    return records[::-1] if rises < 0 else records
 
 
 def _is_small(value: object) -> bool:

@@ -19,6 +19,7 @@ _MARKUP = re.compile(r"</?(?:[biuvc]|font|lang|ruby|rt)\b[^<>]*>|<\d[\d:.]*>|\{\
 _NEW_TURN = re.compile(r"(?:-(?!\d)|>>)\s*")
 _SENTENCE_END = re.compile(r"""[.?!…。\])♪]["'”]?$""")
 
+_INSTANT_MS = 10
 _BREATH_MS = 500
 _MAX_PAUSE_MS = 2000
 _MAX_PAUSE_WHEN_TALKED_OVER_MS = 100
@@ -70,7 +71,12 @@ def _unrolled(cues: list[Cue]) -> list[Cue]:
     """Rolling captions show a line again above the next one. This keeps its first showing."""
     shown = [[tidy(_MARKUP.sub("", line)) for line in cue.lines] for cue in cues]
     repeats = list(map(_lines_repeated, [[], *shown], shown))
-    rolled = [count > 0 for count, lines in zip(repeats, shown, strict=True) if len(lines) > 1]
+    # YouTube also shows each finished line alone, for an instant.
+    rolled = [
+        count > 0
+        for cue, count in zip(cues, repeats, strict=True)
+        if len(cue.lines) > 1 or (cue.lines and cue.end - cue.start == _INSTANT_MS)
+    ]
     if sum(rolled) * 2 <= len(rolled):
         return cues
     return [cue._replace(lines=cue.lines[n:]) for cue, n in zip(cues, repeats, strict=True)]

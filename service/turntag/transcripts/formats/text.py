@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from turntag.transcripts.columns import Columns
@@ -15,6 +16,7 @@ from turntag.transcripts.source import Source
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 _LONG_SPACE = re.compile(r"\s{3,}")
+_START_OF_A_RECORDING = re.compile("0+:")
 _LINES_SEARCHED = 200
 _MAX_TITLE_LINES = 30
 _MAX_UNTIMED_TITLE_LINES = 3
@@ -32,19 +34,16 @@ class _Message:
 
 
 def read_text(source: Source, columns: Columns, reading: Reading) -> Iterator[Row]:
-    first = _first_lines(source.head())
-    layout = _timed_layout(first) or (DIALOG if _is_dialog(first) else LINES)
+    layout = layout_of(source.head())
     reading.add_layout(layout.name)
-    placeholder = re.compile(layout.placeholder)
+    cut = partial(re.compile(layout.placeholder).sub, "") if layout.placeholder else str
     with source.text() as text:
         for message in _messages(_lines(text), layout):
             speaker, lines = message.fields.get("speaker"), message.lines
             if layout.speaker_below and len(lines) > 1:
                 speaker, *lines = lines
-            said = tidy(" ".join(placeholder.sub("", line) for line in lines))
-            # With no times to go by, more than a few lines before the first name may be speech.
-            may_be_speech = layout is DIALOG and len(lines) > _MAX_UNTIMED_TITLE_LINES
-            is_title = message.kind == "title" and not may_be_speech
+            said = tidy(" ".join(map(cut, lines)))
+            is_title = message.kind == "title" and (layout is not DIALOG or _is_like_a_title(lines))
             if is_title or message.kind == "notice" or not (said or layout is DIALOG):
                 reading.notices += 1
                 continue
@@ -53,27 +52,43 @@ def read_text(source: Source, columns: Columns, reading: Reading) -> Iterator[Ro
             yield Row(source.name, name, said, None, others, source, message.line)
 
 
-def is_timed(head: str) -> bool:
-    """Whether a text starts with a timed message, and so is no table, whatever commas it has."""
-    first = _first_lines(head)
-    layout = _timed_layout(first)
-    return bool(layout and layout.has_times and _classify(first[0], layout))
+def layout_of(head: str) -> TextLayout:
+    """The first layout that explains over half as many lines as the best one does."""
+    lines = _first_lines(head)
+    scores = [_lines_explained(lines, layout) for layout in TEXT_LAYOUTS]
+    good = (one for one, score in zip(TEXT_LAYOUTS, scores, strict=True) if score * 2 > max(scores))
+    return next(good, None) or (DIALOG if _is_dialog(lines) else LINES)
+
+
+def starts_with_a_timed_message(head: str) -> bool:
+    first = "".join(_first_lines(head)[:1])
+    timed = (layout for layout in TEXT_LAYOUTS if layout.has_times and not layout.is_like_speech)
+    return any(_classify(first, layout) for layout in timed)
 
 
 def tidy(line: str) -> str:
     """A line with single, ordinary spaces, and without the colour codes of a terminal's log."""
-    return " ".join(_COLOUR.sub("", line).split())
+    return " ".join(_colourless(line).split())
+
+
+def _colourless(line: str) -> str:
+    return _COLOUR.sub("", line) if "\x1b" in line else line
 
 
 def _plain(name: str) -> str:
-    return tidy(name.translate(_DIRECTION_MARKS))
+    return tidy(name if name.isascii() else name.translate(_DIRECTION_MARKS))
+
+
+def _is_like_a_title(lines: list[str]) -> bool:
+    """With no times to go by, what comes before the first name may also be speech."""
+    return len(lines) <= _MAX_UNTIMED_TITLE_LINES and not lines[-1].endswith((".", "?", "!"))
 
 
 def _lines(text: Iterable[str]) -> Iterator[tuple[int, str]]:
     """The lines that are not blank. Two spaces can be a sign, but more say no more."""
     for number, line in enumerate(text, 1):
-        if content := _LONG_SPACE.sub("  ", _COLOUR.sub("", line).strip()):
-            yield number, content
+        if content := _colourless(line).strip():
+            yield number, _LONG_SPACE.sub("  ", content)
 
 
 def _first_lines(head: str) -> list[str]:
@@ -100,10 +115,10 @@ def _messages(lines: Iterable[tuple[int, str]], layout: TextLayout) -> Iterator[
 
 
 def _classify(line: str, layout: TextLayout) -> tuple[str, _Fields] | None:
-    for kind, pattern in layout.line:
+    for kind, pattern in layout.patterns:
         if found := pattern.fullmatch(line):
             fields = found.groupdict()
-            if layout.has_times or _is_name(fields):
+            if layout is not DIALOG or _is_name(fields):
                 return kind, fields
     return None
 
@@ -116,26 +131,26 @@ def _is_name(fields: _Fields) -> bool:
     return not words[-1].islower() and sum(map(str.islower, words)) * 2 <= len(words)
 
 
-def _timed_layout(lines: list[str]) -> TextLayout | None:
-    """The first layout that explains over half as many lines as the best one does."""
-    scores = [_lines_explained(lines, layout) for layout in TEXT_LAYOUTS]
-    good = (one for one, score in zip(TEXT_LAYOUTS, scores, strict=True) if score * 2 > max(scores))
-    return next(good, None)
-
-
 def _lines_explained(lines: list[str], layout: TextLayout) -> int:
-    kinds = [(_classify(line, layout) or [""])[0] for line in lines]
+    found = [_classify(line, layout) or ("", {}) for line in lines]
+    kinds = [kind for kind, _ in found]
     signs = [at for at, kind in enumerate(kinds) if kind in ("opening", "notice")]
     if "opening" not in kinds or signs[0] > _MAX_TITLE_LINES:
         return 0
     if not layout.has_times:
-        return len(signs) if "ignored" in kinds and _is_dialog(lines) else 0
+        is_shown = "ignored" in kinds or "notice" in kinds[:2]
+        return len(signs) if is_shown and _is_dialog(lines) else 0
     # A time here and there, in an ordinary dialog or a list of utterances, is no layout.
     untimed = _speakers(line for line, kind in zip(lines, kinds, strict=True) if not kind)
     recurring = sum(count for count in untimed.values() if count > 1)
     starts_as_dialog = max(_speakers(lines[: signs[0]]).values(), default=0) > 1
-    is_sparse = signs[0] > 0 and (len(signs) < 2 or len(signs) * 2 < signs[0] - 10)
-    return 0 if recurring > 2 * len(signs) or starts_as_dialog or is_sparse else len(signs)
+    if recurring > 2 * len(signs) or starts_as_dialog:
+        return 0
+    if _START_OF_A_RECORDING.match(found[kinds.index("opening")][1].get("time") or ""):
+        return len(signs)
+    if layout.is_like_speech:
+        return len(signs) if signs[0] == 0 and 1 < len(signs) < len(lines) < 6 * len(signs) else 0
+    return len(signs) if signs[0] == 0 or len(signs) > max(1, signs[0] // 2 - 5) else 0
 
 
 def _is_dialog(lines: list[str]) -> bool:

@@ -20,15 +20,17 @@ class TextLayout:
     """A line that starts something other than speech."""
     ignored: str = _NEVER
     """A line that may stand in the middle of a message."""
-    placeholder: str = _NEVER
+    placeholder: str = ""
     """What is cut out of a message's lines. A message with nothing left is a notice."""
     speaker_below: bool = False
     """Whether the first line of a message of several is its speaker."""
     has_times: bool = True
-    """If not, any `Name: text` opens a message, and only an ignored line shows the layout."""
+    """If not, any `Name: text` opens a message, and only the other lines show the layout."""
+    is_like_speech: bool = False
+    """Whether an opening could be speech, such as `Monday 10:30`. It then needs more proof."""
 
     @cached_property
-    def line(self) -> list[tuple[str, re.Pattern[str]]]:
+    def patterns(self) -> list[tuple[str, re.Pattern[str]]]:
         """The kinds of line, in the order in which they are tried."""
         openings = [("opening", pattern) for pattern in self.openings]
         others = [("ignored", self.ignored), ("notice", self.notice), ("unnamed", self.unnamed)]
@@ -42,31 +44,44 @@ NAMED = r"""(?P<speaker>[^\s:"“][^:?!"“]{0,59}?)\s?[:\uff1a](?![/()]|(?<=\d:
 _TEXT = r"(?P<text>.*)"
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,6})?"
 _SECONDS = r"\d{1,2}:\d{1,2}:\d{1,2}(?:[.,]\d{1,6})?"
-_DAY = r"(?:\d[\d./-]{5,9},?[ T])?"
-_TIME = rf"(?P<time>{_DAY}{_CLOCK}(?:\s?[AaPp][Mm])?(?:\s?(?:-->|-)\s?{_CLOCK})?)"
+_DAY = r"(?:\d{1,4}[./-] ?\d\d?(?:[./-] ?\d{1,4})?[.,]?[ T])?"
+_AM_OR_PM = r"(?:\s?[AaPp](?:[Mm]|\.\s?[Mm]\.))?"
+_TIME = rf"(?P<time>{_DAY}{_CLOCK}{_AM_OR_PM}(?:\s?(?:-->|[-\u2013])\s?{_CLOCK})?)"
 _NAME = r"(?P<speaker>[^\s:][^:?!]{0,79}?)"
 
-# WhatsApp writes dates and times as the phone's locale does: `3/4/24, 9:01 p. m.`,
-# `4.3.2024 klo 21.01`, `2024. 3. 4. 오후 9:01`, and with marks of direction among Arabic digits.
+# WhatsApp writes dates and times as the phone's locale and calendar do: `3/4/24, 9:01 p. m.`,
+# `4.3.2024 klo 21.01`, `2024. 3. 4. 오후 9:01`, `3/4/R6`, and with marks of direction in Arabic.
 _MARKS = r"[\u200e\u200f\u202a-\u202e\ufeff]{0,3}"
-_DATE = rf"\d{{1,4}}{_MARKS}[./-]\s?(?:\d\d?|[^\W\d]{{3,4}}){_MARKS}[./-]\s?\d{{1,4}}"
+_PART = rf"{_MARKS}[./年月년월-]\s?"
+_MONTH = r"[^\W\d]{3,9}\.?"
+_DATE = (
+    rf"(?:[A-Z]?\d{{1,4}}{_PART}(?:\d{{1,4}}|{_MONTH}){_PART}[A-Z]?\d{{1,4}}"
+    rf"|(?:\d\d?\.?\s(?:de\s)?{_MONTH}|{_MONTH}\s\d\d?)(?:,?\s(?:de\s)?\d{{4}})?(?=[,\s\]]))"
+)
 _HOUR = r"\d\d?(?:[:.]|\sh\s)\d\d(?:[:.]\d\d)?"
 _WORDS = r"[^\d:\[\]-]{0,20}?"
 _STAMP = rf"(?P<time>{_DATE}{_WORDS}{_HOUR}{_WORDS}|{_HOUR}{_WORDS}{_DATE})"
-_ANDROID = rf"{_MARKS}{_STAMP}\s[-\u2013]\s"
-_IPHONE = rf"{_MARKS}\[{_STAMP}\](?:\s-)?\s"
 # Quotes are paired, or the colon in `Ann changed the subject to "Plan: B"` would end a name.
-_CONTACT = r"""(?P<speaker>(?:[^:"“„«]|["“„«][^:"“”»]{0,40}["“”»]){1,80}?):(?:\s|$)"""
-_WHATSAPP_PLACEHOLDER = (
-    # An iPhone starts its own words with a left-to-right mark, in any language.
-    r"^\u200e.*|\u200e<[^<>]*>$|^.{0,200}\u200edocument omitted$|\u200e[\w ]{1,30}$"
-    r"|^\u200f?<[^<>]{4,80}>$|<This message was edited>$|^.{1,100}\.\w{3,4} \([^\d()]{4,30}\)$"
-    r"|^(?:image|video|audio|sticker|GIF|document|Contact card) omitted$|^null$"
-    r"|^\w+: https://maps\.google\.com/\S*$|^live location shared$|^Missed (?:voice|video) call$"
-    r"|^(?:This message was deleted|You deleted this message|Waiting for this message"
-    r"|Se eliminó este mensaje|Eliminaste este mensaje|Mensagem apagada|Você apagou esta mensagem"
-    r"|Ce message a été supprimé|Diese Nachricht wurde gelöscht|Pesan ini telah dihapus"
-    r"|Questo messaggio è stato eliminato|Данное сообщение удалено)\.?$"
+_CONTACT = r"""(?P<speaker>(?:[^:"“„«]|["“„«][^:"“”»]{0,40}["“”»]){1,80}?):(?![/\d])"""
+_WHATSAPP_PLACEHOLDER = "|".join(
+    [
+        # An iPhone starts its own words with a left-to-right mark, in any language.
+        r"^\u200e.*",
+        r"^.{1,200}\.\w{2,4} (?:• .{1,20} )?(?:\u200e.{1,60}|document omitted)$",
+        r"\u200e(?:<[^<>]*>|[\w ]{1,30})$",
+        # Android has `<Media omitted>` and `IMG-1.jpg (file attached)`, in any language.
+        r"^\u200f?<[^<>]{4,80}>$",
+        r"^.{1,100}\.(?:jpe?g|png|webp|gif|mp[34]|opus|m4a|aac|pdf|vcf|docx?|xlsx?|pptx?|zip) "
+        r"\([^\d()]{4,30}\)$",
+        r"<This message was edited>$",
+        r"^[^:]{1,100}: https://(?:maps\.google\.com/\?q=|foursquare\.com/v/)\S*$",
+        r"^(?:(?:image|video|audio|sticker|GIF|Contact card) omitted|null|live location shared"
+        r"|Missed (?:voice|video) call|Messages .{0,40} end-to-end encrypt.*|Your security code .*"
+        r"Tap .*|This message was deleted|You deleted this message|Waiting for this message"
+        r"|Se eliminó este mensaje|Eliminaste este mensaje|Mensagem apagada|Pesan ini telah dihapus"
+        r"|Ce message a été supprimé|Diese Nachricht wurde gelöscht|Данное сообщение удалено"
+        r"|Questo messaggio è stato eliminato|Dit bericht is verwijderd)\.?$",
+    ]
 )
 _CHAT_PLACEHOLDER = (
     r"""^(?:Replying to ["“].*|Reacted to ["“].* with \S+|Removed a \S+ reaction from ["“].*"""
@@ -76,21 +91,25 @@ _MEETING_NOTICE = (
     r".{1,80} (?:(?:started|stopped) transcription|(?:joined|left) the meeting)"
     r"|Transcribed by \S*otter\.ai\S*"
 )
-_LONE_TIME = rf"[\[(]?{_SECONDS}(?:,{_SECONDS})?[\])]?"
+_LONE_TIME = rf"[\[(]?{_TIME}(?:,{_SECONDS})?[\])]?"
+_TIME_AND_TEXT = rf"(?:[\[(]|(?={_DAY}{_SECONDS}\s)){_TIME}[\])]?\s+{_TEXT}"
+_TIME_AND_NAME = rf"[\[(]?{_TIME}[\])]?\s+(?:[-|]\s)?{NAMED}{_TEXT}"
+_HEADING = rf"{_NAME}(?:\s\s+|\t){_TIME}"
+
+
+def _whatsapp(stamp: str) -> TextLayout:
+    return TextLayout(
+        "WhatsApp",
+        (_MARKS + stamp + _CONTACT + _TEXT,),
+        notice=_MARKS + stamp + ".*",
+        placeholder=_WHATSAPP_PLACEHOLDER,
+    )
+
 
 TEXT_LAYOUTS = [
-    TextLayout(
-        "WhatsApp (Android)",
-        (_ANDROID + _CONTACT + _TEXT,),
-        notice=_ANDROID + ".*",
-        placeholder=_WHATSAPP_PLACEHOLDER,
-    ),
-    TextLayout(
-        "WhatsApp (iPhone)",
-        (_IPHONE + _CONTACT + _TEXT,),
-        notice=_IPHONE + ".*",
-        placeholder=_WHATSAPP_PLACEHOLDER,
-    ),
+    _whatsapp(rf"{_STAMP}\s[-\u2013]\s"),  # Android
+    _whatsapp(rf"\[{_STAMP}\](?:\s-)?\s"),  # iPhone
+    _whatsapp(rf"(?P<time>{_DATE}{_WORDS}{_HOUR}{_AM_OR_PM}):\s"),  # Older iPhone
     TextLayout(
         "Zoom chat",
         (
@@ -98,6 +117,7 @@ TEXT_LAYOUTS = [
             rf"\s(?:[Tt]o|[Pp]ara|[Aa]n|[àÀ]|a|aan)\s[^:]{{1,120}}:{_TEXT}",
             rf"{_TIME}\s+From\s+(?P<speaker>[^:]{{1,100}}):{_TEXT}",
         ),
+        unnamed=rf"(?={_DAY}{_SECONDS}\s){_TIME}\s+(?:{NAMED})?{_TEXT}",
         placeholder=_CHAT_PLACEHOLDER,
     ),
     TextLayout("Zoom captions", (rf"\[(?P<speaker>.{{1,100}})\]\s+{_TIME}",)),
@@ -107,49 +127,47 @@ TEXT_LAYOUTS = [
         notice=_MEETING_NOTICE,
         speaker_below=True,
     ),
-    TextLayout(
-        "Otter or Teams",
-        (rf"{_NAME}(?:\s\s+|\t){_TIME}",),
-        unnamed=rf"(?P<time>{_CLOCK})",
-        notice=_MEETING_NOTICE,
-    ),
+    TextLayout("Otter or Teams", (_HEADING,), unnamed=_LONE_TIME, notice=_MEETING_NOTICE),
     TextLayout(
         "timed dialog",
         (
-            rf"[\[(]?{_TIME}[\])]?\s+(?:-\s)?{NAMED}{_TEXT}",
+            _TIME_AND_NAME,
             rf"[\[(]?{_TIME}[\])]?\s+<(?P<speaker>[^<>]{{1,40}})>\s{_TEXT}",
             rf"{_NAME}\s+[\[(]{_TIME}[\])](?::{_TEXT})?",
             rf"{_NAME}:\s+[\[(]{_TIME}[\])]{_TEXT}",
-            # `Ann Lee 0:03`, but neither `See you at 10:30` nor `3 April 2024, 10:30`.
-            rf"(?P<speaker>(?:[^\W\d_a-z][^\s:?!]{{0,30}}\s){{1,4}}(?:\d\d?\s)?)(?:-\s)?{_TIME}",
         ),
-        unnamed=rf"(?:[\[(]|(?={_SECONDS}\s)){_TIME}[\])]?\s+{_TEXT}",
+        unnamed=_TIME_AND_TEXT,
         notice=_MEETING_NOTICE,
         placeholder=_CHAT_PLACEHOLDER,
     ),
     TextLayout(
+        "timed dialog",
+        (
+            # `Ann van Dijk 0:03`, but neither `See you at 10:30` nor `3 April 2024, 10:30`.
+            r"(?P<speaker>(?:[^\W\d][^\s:?!]{0,30}\s){0,4}(?:[^\W\d_a-z]|\()[^\s:?!]{0,30}"
+            rf"(?:\s\d\d?)?):?\s(?:-\s)?{_TIME}",
+            rf"{_TIME}\s[-|]\s{_NAME}",
+        ),
+        notice=_MEETING_NOTICE,
+        is_like_speech=True,
+    ),
+    TextLayout(
         "Google Meet",
         (NAMED + _TEXT,),
-        notice=r"(?:Transcription|Meeting) ended after .*|[^:]{1,40} \d\d:\d\d:\d\d(?: 👋)?"
-        r"|.*\s[-\u2013]\s(?:Trans[ck]ri\w+)",
+        notice=r"[^:]{1,40} \d\d:\d\d:\d\d(?: 👋)?|.*\s[-\u2013]\sTrans[ck]ri\w+",
         ignored=rf"{_LONE_TIME}|This editable transcript was computer generated.*",
         has_times=False,
     ),
+    TextLayout("timed lines", (_TIME_AND_TEXT,), notice=_MEETING_NOTICE),
     TextLayout(
-        "timed lines",
-        (rf"(?:[\[(]|(?={_SECONDS}\s)){_TIME}[\])]?\s+{_TEXT}", rf"[\[(]?{_TIME}[\])]?"),
-        notice=_MEETING_NOTICE,
+        "timed lines", (_LONE_TIME,), unnamed=_HEADING, notice=_MEETING_NOTICE, is_like_speech=True
     ),
 ]
 """The more particular layouts come first."""
 
 DIALOG = TextLayout(
     "dialog",
-    (
-        rf"[\[(]?{_TIME}[\])]?\s+(?:-\s)?{NAMED}{_TEXT}",
-        rf"{_NAME}\s+[\[(]{_TIME}[\])]:{_TEXT}",
-        NAMED + _TEXT,
-    ),
+    (_TIME_AND_NAME, rf"{_NAME}\s+[\[(]{_TIME}[\])]:{_TEXT}", NAMED + _TEXT),
     has_times=False,
 )
 """`Speaker: text`, where few lines or none have a time."""

@@ -1,16 +1,14 @@
 """A Word document, as the text that Word would save."""
 
-from collections.abc import Iterator
+import io
 from dataclasses import replace
-from typing import IO
-from xml.etree.ElementTree import ParseError, iterparse
 
-from turntag.transcripts.formats.archive import check_unpacked_size, open_zip
+from turntag.transcripts.formats.archive import check_unpacked_size, open_zip, walk_xml
 from turntag.transcripts.source import Source
 
 BODY = "word/document.xml"
 
-_BREAKS = {"p": "\n", "br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
+_BREAKS = dict.fromkeys(("p", "br", "cr", "tr"), "\n") | dict.fromkeys(("tab", "tc"), "\t")
 # Tab stops, a second copy of a drawing, and text that a tracked change has moved elsewhere.
 _UNSEEN = {"pPr", "Fallback", "moveFrom"}
 
@@ -20,29 +18,33 @@ def word_text(source: Source) -> Source:
         if BODY not in archive.namelist():
             raise source.error(None, "It is not a Word document.")
         check_unpacked_size(source, [archive.getinfo(BODY)])
+        text = _Text()
         with archive.open(BODY) as body:
-            try:
-                text = "".join(_pieces(body)).replace(" \t", "\t")
-            except (ParseError, LookupError) as error:
-                raise source.error(None, f"The document is damaged: {error}.") from error
-    return replace(source, content=text.encode(), encoding="utf-8", input_format=None)
+            walk_xml(body, source, text.enter, text.leave, text.add)
+    content = text.written.getvalue().replace(" \t", "\t").encode()
+    return replace(source, content=content, encoding="utf-8", input_format=None)
 
 
-def _pieces(body: IO[bytes]) -> Iterator[str]:
+class _Text:
     """A table's row becomes one line, with tabs between its cells."""
-    unseen = cells = 0
-    for event, element in iterparse(body, ("start", "end")):
-        tag, step = element.tag.rpartition("}")[2], 1 if event == "start" else -1
-        if tag in _UNSEEN:
-            unseen += step
-        elif tag == "tc":
-            cells += step
-        if event == "start" or unseen:
-            continue
-        if tag == "t":
-            yield element.text or ""
-        elif tag in _BREAKS:
-            yield " " if cells else _BREAKS[tag]
-        elif tag in ("tc", "tr"):
-            yield "\t" if tag == "tc" else "\n"
-        element.clear()
+
+    def __init__(self) -> None:
+        self.written = io.StringIO()
+        self._tag = ""
+        self._unseen = self._cells = 0
+
+    def enter(self, tag: str, attributes: dict[str, str]) -> None:
+        self._tag = tag
+        self._unseen += tag in _UNSEEN
+        self._cells += tag == "tc"
+
+    def add(self, text: str) -> None:
+        if self._tag == "t" and not self._unseen:
+            self.written.write(text)
+
+    def leave(self, tag: str) -> None:
+        self._tag = ""
+        self._unseen -= tag in _UNSEEN
+        self._cells -= tag == "tc"
+        if tag in _BREAKS and not self._unseen:
+            self.written.write(" " if self._cells else _BREAKS[tag])

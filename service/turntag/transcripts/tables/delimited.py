@@ -20,20 +20,12 @@ _MAX_CELL_CHARACTERS = 16_000_000
 
 def read_delimited(source: Source, columns: Columns, reading: Reading) -> Iterator[Row]:
     csv.field_size_limit(_MAX_CELL_CHARACTERS)
-    separator, header = _find_table(source.head(), columns)
+    separator, header = find_table(source.head(), columns)
     reading.add_layout("TSV" if separator == "\t" else "CSV")
     return header.rows(_body(source, header, separator), source, reading) if header else iter(())
 
 
-def is_table(head: str, columns: Columns) -> bool:
-    """Whether a text of unknown format has a header."""
-    _, header = _find_table(head, columns)
-    if header is None or columns.text or (header.width > 1 and header.names_text):
-        return True
-    return header.line == 1 and bool(header.roles)
-
-
-def _find_table(head: str, columns: Columns) -> tuple[str, Header | None]:
+def find_table(head: str, columns: Columns) -> tuple[str, Header | None]:
     """The separator that gives the best header."""
     tables = []
     for separator in _NO_SEPARATOR + _SEPARATORS:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from turntag.errors import ColumnError
@@ -44,12 +45,16 @@ class Header:
         return "text" in self.roles and not self._is_data()
 
     @cached_property
+    def spans_table(self) -> bool:
+        """Whether it has several cells, and most rows below it have as many."""
+        alike = sum(self.width <= len(cells) <= len(self.cells) for _, cells in self.below)
+        return self.width > 1 and alike * 2 >= len(self.below)
+
+    @cached_property
     def fit(self) -> tuple[int, ...]:
         """The greater, the likelier it is the header."""
-        alike = sum(self.width <= len(cells) <= len(self.cells) for _, cells in self.below)
-        spans_table = self.width > 1 and alike * 2 >= len(self.below)
         roles = len(self.roles) if self.names_text else 0
-        return self.names_text, spans_table, roles, self.width > 1, -self.line
+        return self.names_text, self.spans_table, roles, self.width > 1, -self.line
 
     @cached_property
     def names(self) -> list[str]:
@@ -117,11 +122,11 @@ class Header:
 
 def find_header(lines: Lines, columns: Columns) -> Header | None:
     """The row that best names the columns of those below it, or else the table's first row."""
-    rows = (
+    rows = [
         Header(line, cells, lines[:at], lines[at + 1 :], columns)
         for at, (line, cells) in enumerate(lines[:_ROWS_SEARCHED])
-    )
-    return max(rows, key=lambda row: row.fit, default=None)
+    ]
+    return max([row for row in rows if row.names_text] or rows, key=attrgetter("fit"), default=None)
 
 
 def _width(cells: list[str]) -> int:
