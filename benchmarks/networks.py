@@ -16,6 +16,7 @@ from turntag_training.data.corpora.corpus import Corpus, Dialog
 from turntag_training.learn import Run
 from turntag_training.model.encoders.cnn import Cnn, Filters
 from turntag_training.model.encoders.encoder import Encoder
+from turntag_training.model.encoders.windows import shifted
 from turntag_training.model.export import export_files
 from turntag_training.model.network import Network
 from turntag_training.model.weights import WORD_TABLE, bundle_weights
@@ -40,7 +41,7 @@ class _OrdinaryCnn(Encoder):
         pooled = []
         for filters in self.filters:
             assert isinstance(filters, Filters)
-            windows = self.words(torch.stack(filters.shifted(tokens), dim=2)).flatten(2)
+            windows = self.words(torch.stack(shifted(tokens, filters.height), dim=2)).flatten(2)
             c = windows @ filters.weight.flatten(0, 1) + padding
             pooled.append(c.amax(dim=1) + filters.bias)
         return functional.relu(torch.cat(pooled, dim=1))
@@ -92,7 +93,7 @@ def untrained_bundle(
 ) -> Path:
     """The default model with another encoder and random weights, which take just as long."""
     manifest = Bundle.open(DEFAULT_MODEL).manifest
-    changes = {"encoder": {"kind": encoder}, "words": {"size": word_size}}
+    changes = {"encoder": {"kind": encoder}, "words": {"size": word_size}, "teachers": []}
     corpus = Corpus(manifest.labels, _dialogs(conversations), [], [])
     run = Run(corpus, Recipe.model_validate(manifest.recipe | changes))
     write_bundle(make_bundle(encoder, run, run.start()), folder / encoder)

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import torch
 from rich.progress import Progress
@@ -48,14 +49,16 @@ class Fit:
     validation: Examples
     seed: int
     checkpoint: Path
-    teaching: Tensor | None = None
-    """(training utterances, classes): the teachers' probabilities."""
+    targets: Tensor | None = None
+    """(training utterances, classes): the teachers' probabilities, or zeros for none."""
 
     def __post_init__(self) -> None:
         self._options = self.recipe.fit
-        self._optimizer = _optimizer(self.network, self._options)
-        self._rates = [group["lr"] for group in self._optimizer.param_groups]
+        self._optimizers = _optimizers(self.network, self._options)
+        self._rates = [group["lr"] for group in self._groups]
         self._kept = deepcopy(self.network) if self._options.average else self.network
+        if self._options.sparse_words:
+            self._kept.encoder.words = self.network.encoder.words
         self._at = _Position()
         self._saved_at = time.monotonic()
 
@@ -87,6 +90,10 @@ class Fit:
         self._save()
         self.network.load_state_dict(at.best_weights)
 
+    @property
+    def _groups(self) -> list[dict[str, Any]]:
+        return [group for optimizer in self._optimizers for group in optimizer.param_groups]
+
     def _plan(self, epoch: int) -> list[list[Stretch]]:
         random = Random(f"{self.seed} {epoch}")
         return self.train.plan_epoch(self._options, self.recipe.augment, random)
@@ -96,29 +103,31 @@ class Fit:
         torch.manual_seed(random.getrandbits(63))
         if self._options.schedule == "linear":
             factor = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-            for group, rate in zip(self._optimizer.param_groups, self._rates, strict=True):
+            for group, rate in zip(self._groups, self._rates, strict=True):
                 group["lr"] = rate * factor
         batch = self.train.batch(stretches, self.recipe.augment, random)
-        self._optimizer.zero_grad()
+        self.network.zero_grad()
         self._loss(self.network(batch), batch.rows).backward()  # type: ignore[no-untyped-call]
-        self._optimizer.step()
+        for optimizer in self._optimizers:
+            optimizer.step()
         if self._options.average:
             for kept, new in zip(self._kept.parameters(), self.network.parameters(), strict=True):
-                if new.requires_grad:
+                if new.requires_grad and kept is not new:
                     kept.data.lerp_(new.data, 1 - self._options.average)
 
     def _loss(self, logits: Tensor, rows: Tensor) -> Tensor:
-        loss = negative_log_likelihood(logits, self.train.allowed[rows].to(logits.device))
-        if self.teaching is None:
-            return loss
-        taught = torch.nn.functional.cross_entropy(logits, self.teaching[rows].to(logits.device))
-        return torch.lerp(loss, taught, self.recipe.teacher_share)
+        losses = negative_log_likelihoods(logits, self.train.allowed[rows].to(logits.device))
+        if self.targets is None:
+            return losses.mean()
+        targets = self.targets[rows].to(logits.device)
+        taught = torch.nn.functional.cross_entropy(logits, targets, reduction="none")
+        return torch.lerp(losses, taught, self.recipe.teacher_share * targets.sum(dim=1)).mean()
 
     def _save(self) -> None:
         state = {
             "network": self.network.state_dict(),
             "kept": self._kept.state_dict(),
-            "optimizer": self._optimizer.state_dict(),
+            "optimizers": [optimizer.state_dict() for optimizer in self._optimizers],
             "position": asdict(self._at),
         }
         save_whole(state, self.checkpoint)
@@ -128,13 +137,14 @@ class Fit:
         state = torch.load(self.checkpoint, map_location="cpu")
         self.network.load_state_dict(state["network"])
         self._kept.load_state_dict(state["kept"])
-        self._optimizer.load_state_dict(state["optimizer"])
+        for optimizer, its_state in zip(self._optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(its_state)
         self._at = _Position(**state["position"])
 
 
-def negative_log_likelihood(logits: Tensor, allowed: Tensor) -> Tensor:
-    """The mean of -log P(any allowed act). With one allowed act, that is the cross-entropy."""
-    return (logits.logsumexp(1) - logits.masked_fill(~allowed, -torch.inf).logsumexp(1)).mean()
+def negative_log_likelihoods(logits: Tensor, allowed: Tensor) -> Tensor:
+    """For each row, -log P(any allowed act). With one allowed act, that is the cross-entropy."""
+    return logits.logsumexp(1) - logits.masked_fill(~allowed, -torch.inf).logsumexp(1)
 
 
 def accuracy(logits: Tensor, examples: Examples) -> float:
@@ -150,18 +160,22 @@ def save_whole(value: object, path: Path) -> None:
     partial_file.replace(path)
 
 
-def _optimizer(network: Network, options: FitOptions) -> optim.Optimizer:
+def _optimizers(network: Network, options: FitOptions) -> list[optim.Optimizer]:
     words = network.encoder.words.weight
     groups = [
         ([words], options.word_rate, options.word_decay),
         ([p for p in network.encoder.parameters() if p is not words], options.encoder_rate, 1),
         ([*network.projection.parameters(), *network.head.parameters()], 1, 1),
     ]
-    return _OPTIMIZERS[options.optimizer](
+    settings = [
         {
             "params": group,
             "lr": options.learning_rate * rate,
             "weight_decay": options.weight_decay * decay,
         }
         for group, rate, decay in groups
-    )
+    ]
+    dense = _OPTIMIZERS[options.optimizer]
+    if options.sparse_words:
+        return [optim.SparseAdam(settings[:1]), dense(settings[1:])]
+    return [dense(settings)]

@@ -27,12 +27,17 @@ class WordOptions(Options, frozen=True):
     vocabulary: int = Field(default=30_000, ge=500)
     min_count: PositiveInt = 2
     """How often a word without a pretrained vector must occur to get a token."""
+    ignore: list[str] = Field(default=[])
+    """Sources of the corpus that have no say in which tokens there are."""
+    taught: bool = False
+    """Whether a token's vector also holds what the first teacher makes of that token alone."""
 
 
 class AugmentOptions(Options, frozen=True):
     """The share of stretches, utterances or tokens that each change applies to."""
 
     no_punctuation: Share = 0
+    no_accents: Share = 0
     no_speakers: Share = 0
     short_history: Share = 0
     typing: Share = 0
@@ -49,6 +54,11 @@ class FitOptions(Options, frozen=True):
     """Adagrad and Adadelta add it to the gradient, as an L2 penalty does."""
     word_decay: NonNegativeFloat = 1
     """The word vectors decay at this multiple of `weight_decay`."""
+    sparse_words: bool = False
+    """Whether a step changes only its own words' vectors, by Adam and with no decay or average.
+
+    With a large vocabulary that halves the time.
+    """
     schedule: Literal["constant", "linear"] = "linear"
     average: Share = 0
     """The decay of a moving average of the weights, which is then what is kept."""
@@ -61,6 +71,10 @@ class FitOptions(Options, frozen=True):
     """A batch is made of stretches of up to this many consecutive utterances."""
     mix: dict[str, PositiveFloat] = Field(default={})
     """For a source of the corpus, how much of it an epoch sees, if not all of it once."""
+
+    def share_of(self, source: str) -> float:
+        """A source `a-b` that has no share of its own takes that of `a`."""
+        return self.mix.get(source) or self.mix.get(source.partition("-")[0], 1)
 
 
 class Recipe(Options, frozen=True):
@@ -80,6 +94,8 @@ class Recipe(Options, frozen=True):
     """How much of a target comes from the teachers, and not from the corpus's label."""
     untaught: list[str] = Field(default=[])
     """Sources of the corpus that the teachers neither learn from nor label."""
+    caution: dict[str, NonNegativeFloat] = Field(default={})
+    """For an act that is costly to give wrongly, how much is taken off its logit after training."""
 
 
 def load_recipe(name: str, changes: dict[str, Any] | None = None) -> Recipe:

@@ -31,7 +31,7 @@ from turntag_training.reports.evaluate import Scores, unpunctuated
 def train(run: Run, out: Path, progress: Progress, command: str = "") -> Manifest:
     """Write the run's bundle to `out`. `command` is for the model card."""
     out = out.resolve()
-    _check_destination(out)
+    check_destination(out)
     bundle = _with_scores(make_bundle(out.name, run, run.learn(progress)), run)
     write_bundle(bundle, out, command)
     run.checkpoint.unlink(missing_ok=True)
@@ -60,7 +60,7 @@ def make_bundle(name: str, run: Run, trained: Trained) -> Bundle:
 
 def write_bundle(bundle: Bundle, out: Path, command: str = "") -> None:
     """Write beside `out` and then swap, so that an interruption leaves the old bundle whole."""
-    _check_destination(out)
+    check_destination(out)
     contents = {
         **bundle.files,
         MANIFEST: f"{bundle.manifest.model_dump_json(indent=1)}\n".encode(),
@@ -98,7 +98,7 @@ def _with_scores(bundle: Bundle, run: Run) -> Bundle:
     return replace(bundle, manifest=bundle.manifest.model_copy(update={"scores": scores}))
 
 
-def _check_destination(out: Path) -> None:
+def check_destination(out: Path) -> None:
     """The folder is replaced, so it may hold nothing but a bundle."""
     out.parent.mkdir(parents=True, exist_ok=True)
     if not os.access(out.parent, os.W_OK):

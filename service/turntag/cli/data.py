@@ -1,5 +1,7 @@
 """The argument of `train` and `evaluate`: a corpus by its name, or a labelled file."""
 
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +18,10 @@ Data = Annotated[
         metavar="CORPUS_OR_FILE",
         help="A corpus that `turntag fetch` knows, or a file or folder with `text` and `act`.",
     ),
+]
+IgnoreAct = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Rows with this act, such as n/a, are only history."),
 ]
 
 
@@ -35,3 +41,12 @@ def own_dialogs(
         raise InvalidInputError(f"{data!r} is neither a file nor a corpus ({', '.join(CORPORA)}).")
     columns = Columns(text=text, speaker=speaker, conversation=conversation, act=act, labelled=True)
     return own.read_dialogs(Path(data), columns, encoding)
+
+
+def warn_of_lone_examples(counts: Mapping[str, int]) -> None:
+    if lone := sorted(act for act, count in counts.items() if count == 1):
+        print(
+            f"Warning: only one example of {', '.join(map(repr, lone))}, which is too few to "
+            "learn from. If that is a misspelt act, mend it; if not, add examples.",
+            file=sys.stderr,
+        )

@@ -32,13 +32,14 @@ def inspect(
     """Show the n-grams that most excite each first-layer feature detector."""
     require_training("onnx")
     from turntag.engine.bundle import Bundle
-    from turntag_training.data.corpora import CORPORA, chat, load
+    from turntag_training.data.corpora import CORPORA, load
+    from turntag_training.data.corpora.chat.files import conversations
     from turntag_training.reports.detectors import detectors
 
     bundle = Bundle.open(model)
     data = data or _own_corpus(bundle.manifest)
     if data is None or data in CORPORA:
-        dialogs = load(data).validation if data else chat.written("train/*.txt")
+        dialogs = load(data).validation if data else conversations("train/*.txt")
         texts = [text for dialog in dialogs for text in dialog.texts]
         source = f"the validation part of {data}" if data else "turntag's written conversations"
     else:

@@ -33,7 +33,10 @@ def progress_bar() -> Iterator["Progress"]:
         with Progress(console=Console(stderr=True, highlight=False)) as progress:
             yield progress
     except KeyboardInterrupt:
-        print("Interrupted. The same command goes on from the last checkpoint.", file=sys.stderr)
+        print(
+            "Interrupted. The same command goes on from any checkpoint.",
+            file=sys.stderr,
+        )
         raise
 
 

@@ -1,21 +1,33 @@
 """`turntag train`."""
 
 import shlex
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
-from turntag.cli.data import Data, own_dialogs
+from turntag.cli.data import Data, IgnoreAct, own_dialogs, warn_of_lone_examples
 from turntag.cli.extra import require_training
 from turntag.cli.options import ActColumn, ConversationColumn, Encoding, SpeakerColumn, TextColumn
 from turntag.cli.runs import Threads, progress_bar, typed_command, use_threads
+from turntag.cli.teach import default_parent, teach
 from turntag.cli.terminal import printable
 from turntag.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from turntag_training.data.corpora.corpus import Corpus
+
+_NO_PARENT = "none"
+
+
+class _Shape(NamedTuple):
+    """The options that say what kind of network to make."""
+
+    recipe: str | None
+    encoder: str | None
+    d1: int | None
+    d2: int | None
+    vectors: str | None
 
 
 def _option(help_text: str, metavar: str, **settings: Any) -> Any:
@@ -25,6 +37,15 @@ def _option(help_text: str, metavar: str, **settings: Any) -> Any:
 def train(
     data: Data,
     out: Annotated[Path, _option("The folder to write the bundle to.", "DIR")],
+    parent: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="MODEL|none",
+            help="Keep this model's acts and what it knows, and learn the file on top. `none` "
+            "learns the file's acts alone. By default, chat if it has all of the file's acts.",
+        ),
+    ] = None,
     recipe: Annotated[
         str | None, _option("By default, the corpus's own or `default`.", "NAME_OR_TOML")
     ] = None,
@@ -41,39 +62,68 @@ def train(
     speaker_column: SpeakerColumn = None,
     conversation_column: ConversationColumn = None,
     act_column: ActColumn = None,
+    ignore_act: IgnoreAct = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Train a model and write its bundle. Run it again to resume after an interruption."""
+    """Teach a model your corrections and acts, or train a new one, and write its bundle."""
     require_training()
     from turntag_training.data import corpora
     from turntag_training.data.corpora import own
-    from turntag_training.learn import Run
-    from turntag_training.recipe import load_recipe, recipe_names
-    from turntag_training.train import train as run_training
 
+    use_threads(threads)
+    shape = _Shape(recipe, encoder, d1, d2, vectors)
+    shaped = any(option is not None for option in shape)
+    if parent not in (None, _NO_PARENT) and (shaped or data in corpora.CORPORA):
+        raise InvalidInputError(
+            "--from teaches a file to a model of a fixed shape, so it goes with no corpus and "
+            "none of --recipe, --encoder, --d1, --d2 and --vectors."
+        )
     if data in corpora.CORPORA:
-        corpus = corpora.load(data)
-        recipe = recipe or (data if data in recipe_names() else None)
+        _train(corpora.load(data).ignoring(ignore_act or ()), data, shape, out, seed, device)
     else:
         columns = (text_column, speaker_column, conversation_column, act_column)
-        corpus = own.split(own_dialogs(data, *columns, encoding), Path(data).name)
-    if not corpus.train:
-        raise InvalidInputError(f"{data} is for scoring only: it has no training part.")
-    _warn_of_lone_examples(corpus)
-
-    changes = {
-        "encoder": _given(kind=encoder),
-        "words": _given(vectors=vectors),
-        "head": ({} if data in corpora.CORPORA else _head_for(corpus)) | _given(d1=d1, d2=d2),
-    }
-    chosen = load_recipe(recipe or "default", {name: t for name, t in changes.items() if t})
-    use_threads(threads)
-    command = typed_command()
-    with progress_bar() as progress:
-        manifest = run_training(Run(corpus, chosen, seed, device), out, progress, command)
-    for part, measures in manifest.scores.items():
-        print(f"Accuracy, {part}: {measures['accuracy']:.1%} of {measures['utterances']:,.0f}")
+        dialogs, name = own_dialogs(data, *columns, encoding), Path(data).name
+        dialogs = [dialog.ignoring(ignore_act or ()) for dialog in dialogs]
+        if parent is None and not shaped:
+            parent = default_parent(dialogs)
+        if parent is None or parent == _NO_PARENT:
+            _train(own.split(dialogs, name), None, shape, out, seed, device)
+        else:
+            teach(parent, dialogs, name, out, seed, device)
     print(printable(f"Serve it with: turntag serve --model {shlex.quote(str(out.absolute()))}"))
+
+
+def _train(
+    corpus: "Corpus", name: str | None, shape: _Shape, out: Path, seed: int, device: str
+) -> None:
+    """Learn the acts of a corpus of this name, or of a user's file."""
+    from turntag_training.data.corpora.own import act_counts
+    from turntag_training.data.vectors import source_bundle
+    from turntag_training.learn import Run
+    from turntag_training.recipe import load_recipe, recipe_names
+    from turntag_training.reports.evaluate import too_few
+    from turntag_training.train import train as run_training
+
+    if not corpus.train:
+        raise InvalidInputError(f"{name} is for scoring only: it has no training part.")
+    warn_of_lone_examples(act_counts(corpus.train + corpus.validation))
+    changes = {
+        "encoder": _given(kind=shape.encoder),
+        "words": _given(vectors=shape.vectors),
+        "head": ({} if name else _head_for(corpus)) | _given(d1=shape.d1, d2=shape.d2),
+    }
+    recipe = shape.recipe or (name if name and name in recipe_names() else "default")
+    run = Run(corpus, load_recipe(recipe, {k: v for k, v in changes.items() if v}), seed, device)
+    if source_bundle(shape.vectors) and not run.start().adopted:
+        raise InvalidInputError(
+            f"No layer of {shape.vectors} fits the recipe {recipe}. To go on from that model, use "
+            "--from; to take only its encoder, give a --recipe that has the same."
+        )
+    with progress_bar() as progress:
+        manifest = run_training(run, out, progress, typed_command())
+    for part, measures in manifest.scores.items():
+        rows = measures["utterances"]
+        print(f"Accuracy, {part}: {measures['accuracy']:.1%} of {rows:,.0f}{too_few(rows)}")
 
 
 def _given(**options: object) -> dict[str, object]:
@@ -88,15 +138,3 @@ def _head_for(corpus: "Corpus") -> dict[str, object]:
     if not any(any(dialog.speakers) for dialog in corpus.train):
         head["speakers"] = False
     return head
-
-
-def _warn_of_lone_examples(corpus: "Corpus") -> None:
-    from turntag_training.data.corpora.own import act_counts
-
-    counts = act_counts(corpus.train + corpus.validation)
-    if lone := sorted(act for act, count in counts.items() if count == 1):
-        print(
-            f"Warning: only one example of {', '.join(map(repr, lone))}, which is too few to "
-            "learn from. If that is a misspelt act, mend it; if not, add examples.",
-            file=sys.stderr,
-        )

@@ -5,11 +5,17 @@ import string
 import unicodedata
 from random import Random
 
+from turntag_training.data.spelling import UNSPACED
+
 _WORD_JOINERS = "'\u2019"
 _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 _OPENERS = "um uh er erm oh well so and but now hmm lol haha".split()  # noqa: SIM905
-_ASIDES = "lol haha lmao hehe :) :D ;) :P then though".split()  # noqa: SIM905
-_LAST_MARK = re.compile(r"\s*[.?!]+$")
+_ASIDES = "lol haha lmao hehe :) :D ;) :P then".split()  # noqa: SIM905
+_LAST_MARK = re.compile(r"\s*[.?!\u3002\uff1f\uff01\u061f\u0964]+$")
+_LATIN_ACCENTS = re.compile("(?<=[a-zA-Z])[\u0300-\u036f]+")
+_SPACE_IN_UNSPACED = re.compile(f"(?<={UNSPACED.pattern}) (?={UNSPACED.pattern})")
+# Russian's dotted e, and the Arabic letters that are typed without their hamza or dots.
+_PLAIN_LETTERS = str.maketrans("\u0451\u0623\u0625\u0622\u0629", "\u0435\u0627\u0627\u0627\u0647")
 
 
 class _Marks(dict[int, int | str]):
@@ -38,6 +44,12 @@ BARE_STYLES[-1].update(dict.fromkeys(map(ord, _WORD_JOINERS), ""))
 def without_punctuation(text: str, style: _Marks = _ALL_BUT_APOSTROPHES) -> str:
     """A text that is nothing but punctuation stays, since a blank one cannot be labelled."""
     return " ".join(text.translate(style).split()) or text
+
+
+def without_accents(text: str) -> str:
+    """As people type in a hurry, or on a keyboard for another language."""
+    plain = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text))
+    return unicodedata.normalize("NFC", plain).translate(_PLAIN_LETTERS)
 
 
 def mistype(text: str, random: Random) -> str:
@@ -72,6 +84,9 @@ def _slip(text: str, random: Random) -> str:
     at = random.randrange(len(text))
     before, char, after = text[:at], text[at], text[at + 1 :]
     match random.randrange(9):
+        case 0 | 1 | 2 | 3 if UNSPACED.match(char):
+            # One such character may be a whole word, and even the one that says no.
+            typed = _SPACE_IN_UNSPACED.sub("", without_punctuation(text))
         case 0:
             typed = before + after
         case 1:

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 
 from turntag.engine.text import Tokenizer, Tokens
-from turntag_training.data.augment import BARE_STYLES, mistype, without_punctuation
+from turntag_training.data.augment import BARE_STYLES, mistype, without_accents, without_punctuation
 from turntag_training.data.corpora.corpus import Dialog
-from turntag_training.data.vocabulary import UNKNOWN
+from turntag_training.data.spelling import UNKNOWN
 from turntag_training.recipe import AugmentOptions, FitOptions
 
 _SHORT_STRETCH = 3
@@ -43,7 +43,7 @@ class Examples:
     def __init__(self, dialogs: Sequence[Dialog], acts: Sequence[str], tokenize: Tokenizer) -> None:
         self._tokenize = tokenize
         self._sources = [dialog.source for dialog in dialogs]
-        self._dialogs = [Stretch(*ends) for ends in pairwise([0, *accumulate(map(len, dialogs))])]
+        self.dialogs = [Stretch(*ends) for ends in pairwise([0, *accumulate(map(len, dialogs))])]
         self._texts = [text for dialog in dialogs for text in dialog.texts]
         numbers: dict[str | None, int] = {None: 0, "": 0}
         self._speakers = [
@@ -65,7 +65,7 @@ class Examples:
 
     def in_order(self, batch_size: int) -> Iterator[Batch]:
         """Every utterance as it is, with its whole history."""
-        for dialogs in _fill(self._dialogs, batch_size):
+        for dialogs in _fill(self.dialogs, batch_size):
             yield self.batch(dialogs, AugmentOptions(), Random(0))
 
     def plan_epoch(
@@ -73,8 +73,8 @@ class Examples:
     ) -> list[list[Stretch]]:
         """The stretches of each batch, cut and shuffled anew."""
         stretches: list[Stretch] = []
-        for dialog, source in zip(self._dialogs, self._sources, strict=True):
-            passes, share = divmod(fit.mix.get(source, 1), 1)
+        for dialog, source in zip(self.dialogs, self._sources, strict=True):
+            passes, share = divmod(fit.share_of(source), 1)
             for chance in [1] * int(passes) + [share]:
                 cuts = _cut(dialog, fit.stretch, augment.short_history, random) if chance else []
                 stretches += [stretch for stretch in cuts if random.random() < chance]
@@ -127,6 +127,8 @@ def _vary(texts: list[str], augment: AugmentOptions, random: Random) -> list[str
     if random.random() < augment.no_punctuation:
         style = random.choice(BARE_STYLES)
         texts = [without_punctuation(text, style) for text in texts]
+    if augment.no_accents and random.random() < augment.no_accents:
+        texts = list(map(without_accents, texts))
     return texts
 
 

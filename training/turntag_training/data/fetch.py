@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
 from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
 import httpx
@@ -21,12 +22,18 @@ def fetch(archive: Archive, progress: Progress, mirror: str | None = None) -> No
         raise SetupError(f"{archive.name} is not public. Put a zip of your copy at {archive.path}.")
     archive.path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".fetch-", dir=archive.path.parent) as folder:
-        files = [_download(url, Path(folder), progress) for url in urls]
-        _as_zip(files).replace(archive.path)
+        try:
+            files = [_download(url, Path(folder), progress) for url in urls]
+        except SetupError as error:
+            remedy = f"If you can get the corpus elsewhere, put a zip of it at {archive.path}"
+            raise SetupError(f"{error} {remedy}") from error
+        _as_zip(files, Path(folder)).replace(archive.path)
 
 
 def _download(url: str, folder: Path, progress: Progress) -> Path:
-    path = folder / PurePosixPath(url).name
+    """The file keeps its parent folder's name, since two files may have the same of their own."""
+    path = folder.joinpath(*PurePosixPath(urlsplit(url).path).parts[1:][-2:])
+    path.parent.mkdir(exist_ok=True)
     try:
         with (
             httpx.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT_S) as response,
@@ -46,11 +53,11 @@ def _download(url: str, folder: Path, progress: Progress) -> Path:
     return path
 
 
-def _as_zip(files: Sequence[Path]) -> Path:
+def _as_zip(files: Sequence[Path], folder: Path) -> Path:
     if len(files) == 1 and files[0].suffix == ".zip":
         return files[0]
-    packed = files[0].with_name("packed")
+    packed = folder / "packed"
     with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
         for file in files:
-            archive.write(file, file.name)
+            archive.write(file, file.relative_to(folder))
     return packed

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Container
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -13,22 +14,33 @@ from torch import Tensor
 from turntag.engine.bundle import TOKENIZER, Bundle, shipped_models
 from turntag.engine.text import Tokenizer
 from turntag.errors import InvalidInputError
+from turntag_training.data.spelling import SPECIAL, UNSPACED, Spelling, bare, words_of
 from turntag_training.model.weights import WORD_TABLE, bundle_weights
 
 Vectors = dict[str, Tensor]
-"""By token, the commonest first. A token that goes on with a word starts with `##`."""
+"""By token, the commonest first."""
 
 _TABLE_ENDINGS = ("word_embeddings.weight", "embed_tokens.weight", "wte.weight", "shared.weight")
 _WORD_STARTS = ("\N{LATIN CAPITAL LETTER G WITH DOT ABOVE}", "\N{LOWER ONE EIGHTH BLOCK}")
+_SENTENCEPIECE_SPECIAL = dict(zip(("<pad>", "<unk>", "<s>", "</s>"), SPECIAL, strict=True))
 
 
-def read_vectors(source: str, corpus_words: Container[str], common: int) -> Vectors:
+class Pretrained(NamedTuple):
+    vectors: Vectors
+    spelling: Spelling
+
+
+def read_vectors(source: str | None, corpus_words: Container[str], common: int) -> Pretrained:
     """Of a text file, only the first `common` words and those of the corpus are kept."""
+    if not source:
+        return Pretrained({}, Spelling.word_pieces())
     if bundle := source_bundle(source):
-        tokens = Tokenizer(bundle.files[TOKENIZER].decode()).vocabulary
-        return dict(zip(tokens, torch.tensor(bundle_weights(bundle)[WORD_TABLE]), strict=True))
+        definition = bundle.files[TOKENIZER].decode()
+        table = torch.tensor(bundle_weights(bundle)[WORD_TABLE])
+        vectors = dict(zip(Tokenizer(definition).vocabulary, table, strict=True))
+        return Pretrained(vectors, Spelling.of(definition))
     if Path(source).is_file():
-        return _read_text(Path(source), corpus_words, common)
+        return Pretrained(_read_text(Path(source), corpus_words, common), Spelling.word_pieces())
     return _read_hub(source)
 
 
@@ -73,7 +85,7 @@ def _read_text(path: Path, corpus_words: Container[str], common: int) -> Vectors
     return vectors
 
 
-def _read_hub(model: str) -> Vectors:
+def _read_hub(model: str) -> Pretrained:
     try:
         definition = Path(hf_hub_download(model, "tokenizer.json")).read_bytes()
         weights = hf_hub_download(model, "model.safetensors")
@@ -87,11 +99,34 @@ def _read_hub(model: str) -> Vectors:
         if not names:
             raise InvalidInputError(f"{model} has no embedding table that turntag knows.")
         table = tensors.get_tensor(names[0]).float()
-    word_pieces = json.loads(definition)["model"].get("continuing_subword_prefix") == "##"
+    theirs = json.loads(definition)["model"]
+    if theirs.get("type") == "Unigram":
+        return _as_unigram(theirs["vocab"], table)
+    marked = theirs.get("continuing_subword_prefix") == "##"
     vectors: Vectors = {}
     for token, vector in zip(Tokenizer(definition.decode()).vocabulary, table, strict=False):
         piece = token
-        if not word_pieces:
+        if not marked:
             piece = token[1:] if token.startswith(_WORD_STARTS) else f"##{token}"
         vectors.setdefault(piece if piece.startswith("[") else piece.lower(), vector)
-    return vectors
+    return Pretrained(vectors, Spelling.word_pieces())
+
+
+def _as_unigram(pieces: list[tuple[str, float]], table: Tensor) -> Pretrained:
+    """SentencePiece's tokens in lower case. Of two that become one, the commoner counts."""
+    vectors: Vectors = {}
+    scores: dict[str, float] = {}
+    for (piece, score), vector in zip(pieces, table, strict=False):
+        token = _SENTENCEPIECE_SPECIAL.get(piece) or piece.lower().replace(_WORD_STARTS[1], " ")
+        if token not in vectors and (token in SPECIAL or _is_useful(token)):
+            vectors[token], scores[token] = vector, score
+    return Pretrained(vectors, Spelling.unigram(scores))
+
+
+def _is_useful(token: str) -> bool:
+    """Whether the tokenizer can give this token, and it is no second form of another."""
+    text = bare(token)
+    if not text or words_of(text) != [text]:
+        return token == " "
+    # Chinese and Japanese words have no space before them, except at the start of a clause.
+    return token == text or (text[0].isalnum() and not UNSPACED.match(text))

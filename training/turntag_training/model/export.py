@@ -49,10 +49,10 @@ class _HeadGraph(nn.Module):
 
 def export_files(network: Network, tokenizer: str) -> dict[str, bytes]:
     """The two graphs and the tokenizer. The network is left with the very weights of the files."""
-    network.encoder.compact()
-    network.cpu().half().float().eval()
-    if not all(weights.isfinite().all() for weights in network.parameters()):
+    if not all(weights.half().isfinite().all() for weights in network.parameters()):
         raise BundleError("Training diverged, so no bundle was written. Lower the learning rate.")
+    network.encoder = network.cpu().encoder.compact()
+    network.half().float().eval()
     window = (_TRACED_BATCH, network.head.options.window)
     tokens = torch.ones(_TRACED_BATCH, _TRACED_LENGTH, dtype=torch.int64)
     turns = {

@@ -1,10 +1,12 @@
 """The whole model: an encoder for each utterance, then the head over a window of vectors."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from turntag.engine.text import PADDING
+from turntag.engine.text import PADDING, Tokens
 from turntag_training.data.batches import Batch, Examples
 from turntag_training.model.head import Head
 from turntag_training.recipe import Recipe
@@ -16,6 +18,7 @@ class Network(nn.Module):
     def __init__(self, recipe: Recipe, word_vectors: Tensor, classes: int) -> None:
         super().__init__()
         words = nn.Embedding(len(word_vectors), word_vectors.shape[1], padding_idx=PADDING)
+        words.sparse = recipe.fit.sparse_words
         words.weight = nn.Parameter(word_vectors, requires_grad=recipe.fit.word_rate > 0)
         self.encoder = recipe.encoder.build(words)
         self.dropout = nn.Dropout(recipe.dropout)
@@ -29,7 +32,10 @@ class Network(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         """(utterances, classes) logits."""
-        vectors = self.projection(self.dropout(self.encoder.encode(batch.tokens)))
+        return self._classify(self.encoder.encode(batch.tokens), batch)
+
+    def _classify(self, features: Tensor, batch: Batch) -> Tensor:
+        vectors = self.projection(self.dropout(features))
         # Row 0 stands for missing history, so each window counts its rows from 1.
         ages = torch.arange(self.head.options.window).flip(0)
         rows = torch.arange(1, len(vectors) + 1)[:, None] - ages
@@ -42,5 +48,16 @@ class Network(nn.Module):
     @torch.no_grad()
     def logits(self, examples: Examples) -> Tensor:
         """(utterances, classes) on the CPU, each from its whole history."""
+        batches = list(examples.in_order(_SCORING_BATCH))
+        numbers: dict[tuple[int, ...], int] = {}
+        rows = [[numbers.setdefault(tuple(t), len(numbers)) for t in b.tokens] for b in batches]
+        features = self.features(list(numbers))  # Each distinct text is encoded once.
+        pairs = zip(rows, batches, strict=True)
+        return torch.cat([self._classify(features[its], batch).cpu() for its, batch in pairs])
+
+    @torch.no_grad()
+    def features(self, rows: Sequence[Tokens]) -> Tensor:
+        """(texts, size): what the encoder makes of any number of texts."""
         self.eval()
-        return torch.cat([self(batch).cpu() for batch in examples.in_order(_SCORING_BATCH)])
+        starts = range(0, len(rows), _SCORING_BATCH)
+        return torch.cat([self.encoder.encode(rows[at : at + _SCORING_BATCH]) for at in starts])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from turntag_training.data.corpora import chat, csabstruct, dstc4, mrda, sst, swda, trec, twitter
 from turntag_training.data.corpora.archive import Archive
-from turntag_training.data.corpora.chat import scoring, sgd
+from turntag_training.data.corpora.chat import languages, scoring, sgd
 from turntag_training.data.corpora.corpus import Corpus
 
 
@@ -18,6 +18,8 @@ class Entry(NamedTuple):
 CORPORA = {
     "chat": Entry(chat.read, (sgd.ARCHIVE, mrda.ARCHIVE)),
     "chat-dailydialog": Entry(scoring.read_dailydialog, (scoring.DAILYDIALOG,)),
+    "chat-languages": Entry(languages.read, (languages.ARCHIVE,)),
+    "chat-sgd": Entry(scoring.read_sgd, (sgd.ARCHIVE,)),
     "chat-swda": Entry(scoring.read_swda, (swda.ARCHIVE,)),
     "swda": Entry(swda.read, (swda.ARCHIVE,)),
     "mrda": Entry(mrda.read, (mrda.ARCHIVE,)),

@@ -2,8 +2,8 @@
 
 import json
 import random
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib import resources
 from typing import Literal, Self, get_args
 
@@ -31,14 +31,22 @@ class Dialog:
     acts: Sequence[Acts]
     source: str = ""
     """Where it came from, in a corpus that mixes several."""
+    name: str = field(default="", repr=False, compare=False)
+    """Its id in a user's file."""
 
     @classmethod
-    def of(cls, rows: Iterable[Row], source: str = "") -> Self:
+    def of(cls, rows: Iterable[Row], source: str = "", name: str = "") -> Self:
         speakers, texts, acts = zip(*rows, strict=True)
-        return cls(speakers, texts, acts, source)
+        return cls(speakers, texts, acts, source, name)
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def ignoring(self, names: Collection[str]) -> Self:
+        """With the utterances that have these acts as context only, in any letter case."""
+        ignored = {name.strip().casefold() for name in names}
+        kept = [tuple(act for act in acts if act.casefold() not in ignored) for acts in self.acts]
+        return replace(self, acts=kept)
 
     def utterances(self) -> list[dict[str, str | None]]:
         """As `Tagger.label` takes them."""
@@ -57,6 +65,10 @@ class Corpus:
 
     def part(self, name: Part) -> list[Dialog]:
         return {"train": self.train, "validation": self.validation, "test": self.test}[name]
+
+    def ignoring(self, names: Collection[str]) -> Self:
+        train, validation, test = ([d.ignoring(names) for d in self.part(part)] for part in PARTS)
+        return replace(self, train=train, validation=validation, test=test)
 
 
 def paper_split(corpus: str, dialogs: Mapping[str, Dialog]) -> list[list[Dialog]]:

@@ -9,7 +9,7 @@ from turntag_training.data.corpora.corpus import Corpus, Dialog, paper_split
 ARCHIVE = Archive(
     "mrda",
     "ICSI Meeting Recorder Dialog Act corpus (Shriberg et al. 2004; text form by N. Duran)",
-    "CC BY 4.0",
+    "CC BY 4.0 (the corpus); the repository of its text form has a GPL-3.0 licence file",
     ("https://github.com/NathanDuran/MRDA-Corpus/archive/refs/heads/master.zip",),
 )
 

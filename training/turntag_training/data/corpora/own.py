@@ -1,10 +1,13 @@
 """Users' own labelled transcripts, as a corpus."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+from turntag import transcripts
 from turntag.engine.bundle import Act
 from turntag.engine.text import text_problem
 from turntag.errors import InvalidInputError
@@ -24,10 +27,26 @@ def read_dialogs(path: Path, columns: Columns, encoding: str) -> list[Dialog]:
     conversations: dict[str, list[Row]] = {}
     for row in read_rows([path], columns, encoding):
         if not text_problem(row.text):
-            acts = () if row.act is None else (row.act,)
-            turn = speaker_key(row.speaker), row.text, acts
+            act = row.act if columns.act else _true_act(row)
+            turn = speaker_key(row.speaker), row.text, (act,) if act else ()
             conversations.setdefault(row.conversation_id, []).append(turn)
-    return [Dialog.of(rows) for rows in conversations.values()]
+    return [Dialog.of(rows, name=name) for name, rows in conversations.items()]
+
+
+def _true_act(row: transcripts.Row) -> str | None:
+    """In what `turntag label` wrote, `act` is a model's answer, and `input_act` the file's own."""
+    others = {name.casefold(): value for name, value in row.others.items()}
+    if not {"index", "confidence"} <= others.keys():
+        return row.act
+    # Each further pass through `turntag label` puts one more `input_` before the name.
+    if not (names := [name for name in others if re.fullmatch("(input_)+act", name)]):
+        raise InvalidInputError(
+            f"{row.source.name} was written by `turntag label`, so its acts are a model's own "
+            "answers. If a person has checked them all, or the right ones are in another column, "
+            "name the column with --act-column."
+        )
+    act = others[max(names, key=len)]
+    return None if act is None or not str(act).strip() else str(act)
 
 
 def split(dialogs: list[Dialog], name: str) -> Corpus:
@@ -56,13 +75,19 @@ def act_counts(dialogs: Iterable[Dialog]) -> Counter[str]:
 
 
 def with_label_names(dialogs: Sequence[Dialog], labels: Sequence[Act]) -> list[Dialog]:
-    """Lets a file give a model's acts by their tags, such as `sd` for `statement`."""
-    names = {tag: label.name for label in labels for tag in label.tags}
-    names |= {label.name: label.name for label in labels}
-    return [
-        Dialog(d.speakers, d.texts, [tuple(names.get(act, act) for act in acts) for acts in d.acts])
-        for d in dialogs
-    ]
+    """Lets a file give a model's acts by their tags, such as `sd`, or as `Not understood`."""
+    exact = {tag: label.name for label in labels for tag in label.tags}
+    exact |= {label.name: label.name for label in labels}
+    loose = {_plain(label.name): label.name for label in labels}
+
+    def name(act: str) -> str:
+        return exact.get(act) or loose.get(_plain(act), act)
+
+    return [replace(d, acts=[tuple(map(name, acts)) for acts in d.acts]) for d in dialogs]
+
+
+def _plain(act: str) -> str:
+    return re.sub(r"[\s_-]+", " ", act.casefold()).strip()
 
 
 def _check_enough(counts: Counter[str], name: str) -> None:
@@ -73,7 +98,8 @@ def _check_enough(counts: Counter[str], name: str) -> None:
         )
     if len(counts) < 2:
         raise InvalidInputError(
-            f"Every utterance in {name} has the act {min(counts)!r}. Training needs two or more."
+            f"Every utterance in {name} has the act {min(counts)!r}. Training needs two or more. "
+            "To add it to the acts of chat, use --from chat."
         )
     if len(counts) > min(MAX_ACTS, counts.total() / 2):
         raise InvalidInputError(

@@ -7,7 +7,6 @@ and training both look those rows up, and neither multiplies once per token.
 """
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import Literal
 
 import torch
@@ -16,7 +15,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from turntag.engine.text import PADDING, Tokens
+from turntag_training.model.encoders.byte_cnn import ByteCnn
 from turntag_training.model.encoders.encoder import Encoder, Options, padded_groups
+from turntag_training.model.encoders.windows import best_window, shifted
 
 # Added to a window that starts on padding, so that it never wins the pooling.
 _NEVER = -1e4
@@ -27,6 +28,8 @@ class CnnOptions(Options, frozen=True):
     filters: PositiveInt = 256
     """How many there are of each height."""
     heights: list[PositiveInt] = Field(default=[3], min_length=1)
+    in_bytes: bool = False
+    """Whether the served tables hold bytes, which takes a quarter of the memory."""
 
     def build(self, words: nn.Embedding) -> Encoder:
         return Cnn(words, self)
@@ -37,6 +40,7 @@ class Cnn(Encoder):
 
     def __init__(self, words: nn.Embedding, options: CnnOptions) -> None:
         super().__init__(words, options.filters * len(options.heights))
+        self.options = options
         self.filters = nn.ModuleList(
             Filters(height, words.embedding_dim, options.filters) for height in options.heights
         )
@@ -62,6 +66,12 @@ class Cnn(Encoder):
         ]
         return functional.relu(torch.cat(pooled, dim=1))[original_order]
 
+    def compact(self) -> Encoder:
+        if not self.options.in_bytes:
+            return self
+        banks = [(bank.weight, bank.bias) for bank in self.filters if isinstance(bank, Filters)]
+        return ByteCnn(self.words.weight, banks)
+
 
 class Filters(nn.Module):
     """The filters of one height, max-pooled. `e` has the word vectors of the tokens `ids`."""
@@ -78,16 +88,9 @@ class Filters(nn.Module):
         first, *rest = (e @ w_j for w_j in self.weight.unbind())
         return [first + self.bias + _NEVER * (ids[:, None] == PADDING), *rest]
 
-    def shifted(self, tokens: Tensor) -> list[Tensor]:
-        """For each place j in a window, (texts, length): the token at t + j."""
-        last = self.height - 1
-        padded = functional.pad(tokens, (0, last), value=PADDING)
-        return [tokens, *(padded[:, j : j - last or None] for j in range(1, self.height))]
-
     def forward(self, tokens: Tensor, e: Tensor, ids: Tensor) -> Tensor:
         """(texts, length) -> (texts, filters)."""
-        c = reduce(torch.add, map(functional.embedding, self.shifted(tokens), self.tables(e, ids)))
-        return c.amax(dim=1)
+        return best_window(tokens, self.tables(e, ids))
 
     def pool_winners(self, groups: list[Tensor], e: Tensor, ids: Tensor) -> Tensor:
         """The same as `forward`, but only each filter's best window is differentiated."""
@@ -96,7 +99,7 @@ class Filters(nn.Module):
         winners = []
         with torch.no_grad():
             for tokens in groups:
-                windows = torch.stack(self.shifted(tokens), dim=2) + table_starts
+                windows = torch.stack(shifted(tokens, self.height), dim=2) + table_starts
                 c = functional.embedding_bag(windows.flatten(0, 1), table.detach(), mode="sum")
                 # As an image with its channels last: the one layout whose arg-max is vectorised.
                 image = c.view(len(tokens), 1, -1, c.shape[1]).permute(0, 3, 1, 2)

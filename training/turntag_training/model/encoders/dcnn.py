@@ -115,11 +115,12 @@ class Dcnn(Encoder):
             x, lengths = layer.end_to_end(x, lengths, k), k
         return self._features(x.view(*x.shape[:2], -1, self.k_top))[order.argsort()]
 
-    def compact(self) -> None:
+    def compact(self) -> Encoder:
         """A bundle holds the reduced word vectors, and not the far wider table they come from."""
         table = self.reduce(self.words.weight).detach()
         self.words = nn.Embedding.from_pretrained(table)  # type: ignore[no-untyped-call]
         self.reduce = nn.Identity()
+        return self
 
     def _columns(self, tokens: Tensor) -> Tensor:
         """(...) -> (..., rows): each token's column of the sentence matrix."""

@@ -35,8 +35,9 @@ class Encoder(nn.Module):
         groups, original_order = padded_groups(rows, self.words.weight.device)
         return torch.cat([self(tokens) for tokens in groups])[original_order]
 
-    def compact(self) -> None:
-        """Before export, multiply out what only training needs to keep apart."""
+    def compact(self) -> "Encoder":
+        """The form to export, without what only training needs."""
+        return self
 
 
 def padded_groups(rows: Sequence[Tokens], device: torch.device) -> tuple[list[Tensor], Tensor]:

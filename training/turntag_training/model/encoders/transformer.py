@@ -11,7 +11,7 @@ from typing import Literal
 
 import torch
 from huggingface_hub import hf_hub_download
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
@@ -41,6 +41,8 @@ class TransformerOptions(Options, frozen=True):
     """The recipe's word vectors must be this model's, at their own size."""
     layers: PositiveInt = 6
     """How many of its layers to keep, from the bottom."""
+    frozen: NonNegativeInt = 0
+    """How many of those stay as they are, which makes training faster."""
 
     def build(self, words: nn.Embedding) -> Encoder:
         return Transformer(words, self)
@@ -69,6 +71,9 @@ class Transformer(Encoder):
             for ours, theirs in _PRETRAINED_NAMES.items():
                 _load(layer.get_submodule(ours), weights, f"encoder.layer.{number}.{theirs}")
             self.layers.append(layer)
+        if options.frozen:
+            for module in (self.positions, self.input_norm, *self.layers[: options.frozen]):
+                module.requires_grad_(False)
 
     def forward(self, tokens: Tensor) -> Tensor:
         """The form that is exported, with a row for each text."""

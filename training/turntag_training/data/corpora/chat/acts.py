@@ -1,4 +1,4 @@
-"""The 14 acts of the `chat` bundle."""
+"""The 19 acts of the `chat` bundle."""
 
 from collections.abc import Mapping
 
@@ -17,11 +17,16 @@ LABELS = [
         "request": "wants the other party to do something",
         "offer": "offers or promises to do something",
         "statement": "gives information or an opinion, or answers with content",
-        "affirm": "says yes, agrees or accepts",
-        "deny": "says no, disagrees or declines",
+        "affirm": "says yes without reservation",
+        "deny": "says no, disagrees, declines or withdraws",
+        "amend": "accepts only with a change or on a condition, or corrects what was said",
+        "unsure": "does not know, or has not decided",
+        "hold": "asks the other party to wait or to stop",
+        "handoff": "asks for a person",
+        "complaint": "is unhappy with the service or the other party",
         "acknowledge": "shows that they heard, or reacts, without answering a question",
         "not_understood": "did not hear or follow, and wants it again",
-        "other": "gives a fragment, filler or noise",
+        "other": "gives a fragment, filler or noise, or text that the model cannot read",
     }.items()
 ]
 

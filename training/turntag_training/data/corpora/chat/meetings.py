@@ -11,8 +11,9 @@ _BY_FULL_TAG = tag_table(
         "br": "not_understood open_question yes_no_question",
         "bh": "acknowledge yes_no_question not_understood",
         "b bk": "acknowledge",
-        "aa": "affirm",
+        "aa": "affirm acknowledge",
         "ar": "deny",
+        "no": "unsure",
     }
 )
 _QUESTIONS = tag_table(
@@ -25,10 +26,13 @@ _QUESTIONS = tag_table(
 )
 _STATEMENTS = tag_table(
     {
-        "na aap am": "statement affirm",
-        "ng nd arp": "statement deny",
+        "na": "statement affirm",
+        "am": "unsure statement",
+        "aap": "amend unsure statement",
+        "ng nd arp": "statement deny amend",
+        "bc bsc": "amend statement",
         "ba fe by fw bd m r": "acknowledge statement",
-        "co": "request",
+        "co": "request hold",
         "cs": "statement request offer",
         "cc": "offer statement request",
     }

@@ -1,13 +1,14 @@
-"""Corpora that people labelled, mapped to the `chat` acts. Their licences allow no commercial
-use, so they have no training part."""
+"""English corpora that people wrote or spoke, mapped to the `chat` acts for scoring only."""
 
+import json
 import re
 from dataclasses import replace
 
 from turntag_training.data.corpora import swda
 from turntag_training.data.corpora.archive import Archive
+from turntag_training.data.corpora.chat import sgd
 from turntag_training.data.corpora.chat.acts import LABELS, tag_table
-from turntag_training.data.corpora.corpus import Corpus, Dialog
+from turntag_training.data.corpora.corpus import Acts, Corpus, Dialog
 
 DAILYDIALOG = Archive(
     "dailydialog",
@@ -19,10 +20,11 @@ DAILYDIALOG = Archive(
 # Inform, question, directive and commissive.
 _DAILYDIALOG_ACTS = tag_table(
     {
-        "1": "statement acknowledge affirm deny thanks apology greeting closing",
+        "1": "statement acknowledge affirm deny amend unsure complaint thanks apology greeting "
+        "closing",
         "2": "open_question yes_no_question not_understood",
-        "3": "request offer",
-        "4": "affirm deny offer",
+        "3": "request offer hold handoff",
+        "4": "affirm deny amend unsure offer",
     }
 )
 _SWDA_ACTS = tag_table(
@@ -38,11 +40,24 @@ _SWDA_ACTS = tag_table(
         "statement opinion": "statement",
         "yes_answer agree": "affirm",
         "no_answer reject": "deny",
+        "other_answer": "unsure",
+        "maybe": "unsure amend",
         "backchannel response_acknowledgement appreciation": "acknowledge",
         "not_understood": "not_understood",
         "abandoned non_verbal": "other",
     }
 )
+
+# The tags of a plain yes, a plain no, a no with a correction, and a yes with a question.
+_SGD_REPLIES = {
+    "AFFIRM",
+    "AFFIRM_INTENT",
+    "NEGATE",
+    "NEGATE_INTENT",
+    "GOODBYE+NEGATE_INTENT",
+    "INFORM+NEGATE",
+    "AFFIRM+REQUEST",
+}
 
 
 def read_swda() -> Corpus:
@@ -58,6 +73,23 @@ def read_swda() -> Corpus:
 def read_dailydialog() -> Corpus:
     validation, test = _dailydialog("validation"), _dailydialog("test")
     return Corpus(LABELS, [], validation, test, DAILYDIALOG.credit, DAILYDIALOG.licence)
+
+
+def read_sgd() -> Corpus:
+    """The users' replies to a proposal, in the parts of SGD that `chat` is not trained on."""
+    validation, test = _sgd_replies("dev"), _sgd_replies("test")
+    return Corpus(LABELS, [], validation, test, sgd.ARCHIVE.credit, sgd.ARCHIVE.licence)
+
+
+def _sgd_replies(part: str) -> list[Dialog]:
+    def acts(turn: sgd.Turn) -> Acts:
+        return sgd.acts_of(turn) if "+".join(sgd.tags_of(turn)) in _SGD_REPLIES else ()
+
+    return [
+        Dialog.of((turn["speaker"], turn["utterance"], acts(turn)) for turn in record["turns"])
+        for _, content in sgd.ARCHIVE.files(*(f"{part}/dialogues_00{n}.json" for n in range(1, 10)))
+        for record in json.loads(content)
+    ]
 
 
 def _dailydialog(part: str) -> list[Dialog]:

@@ -11,7 +11,9 @@ from typing import Any
 from turntag.engine.text import sentence_spans
 from turntag_training.data.corpora.archive import Archive
 from turntag_training.data.corpora.chat.acts import tag_table
-from turntag_training.data.corpora.corpus import Dialog, Row
+from turntag_training.data.corpora.corpus import Acts, Dialog, Row
+
+Turn = dict[str, Any]
 
 ARCHIVE = Archive(
     "sgd",
@@ -30,8 +32,8 @@ _ACTS = {
     "USER": tag_table(
         {
             "INFORM_INTENT REQUEST REQUEST_ALTS": _ASKING,
-            "INFORM": f"statement {_ASKING}",
-            "AFFIRM AFFIRM_INTENT": "affirm request",
+            "INFORM": f"statement amend {_ASKING}",
+            "AFFIRM AFFIRM_INTENT": "affirm",
             "NEGATE NEGATE_INTENT": "deny",
             "SELECT": "affirm acknowledge statement",
             "THANK_YOU": "thanks",
@@ -41,7 +43,7 @@ _ACTS = {
     "SYSTEM": tag_table(
         {
             "REQUEST": _ASKING,
-            "CONFIRM": "yes_no_question request statement",
+            "CONFIRM": "yes_no_question request offer statement",
             "INFORM": "statement affirm deny",
             "INFORM_COUNT NOTIFY_SUCCESS": "statement",
             "NOTIFY_FAILURE": "statement apology",
@@ -52,6 +54,15 @@ _ACTS = {
         }
     ),
 }
+# Users' turns in which one tag outranks the other.
+_PAIRS = tag_table(
+    {
+        "AFFIRM+INFORM AFFIRM_INTENT+INFORM INFORM+NEGATE": "amend",
+        "AFFIRM+REQUEST INFORM_INTENT+SELECT": _ASKING,
+        "INFORM+INFORM_INTENT+SELECT": f"statement {_ASKING}",
+        "GOODBYE+NEGATE_INTENT": "deny",
+    }
+)
 # What a turn's sentences also do, beside its annotated acts.
 _ASIDES = ("statement", "acknowledge", "greeting", "thanks", "apology", "affirm")
 
@@ -66,12 +77,23 @@ def dialogs() -> list[Dialog]:
     ]
 
 
-def _rows(turn: dict[str, Any], cut: bool) -> Iterator[Row]:
+def tags_of(turn: Turn) -> list[str]:
+    return sorted({action["act"] for frame in turn["frames"] for action in frame["actions"]})
+
+
+def acts_of(turn: Turn) -> Acts:
+    """The acts that a whole turn may have."""
+    return _PAIRS.get("+".join(tags_of(turn))) or _acts_of_parts(turn)
+
+
+def _acts_of_parts(turn: Turn, *more: str) -> Acts:
+    acts = [act for tag in tags_of(turn) for act in _ACTS[turn["speaker"]][tag]]
+    return tuple(dict.fromkeys([*acts, *more]))
+
+
+def _rows(turn: Turn, cut: bool) -> Iterator[Row]:
     speaker, text = turn["speaker"], turn["utterance"]
-    tags = [action["act"] for frame in turn["frames"] for action in frame["actions"]]
-    acts = [act for tag in tags for act in _ACTS[speaker][tag]]
     spans = sentence_spans(text) if cut else [(0, len(text))]
-    if len(spans) > 1:
-        acts += _ASIDES
+    acts = _acts_of_parts(turn, *_ASIDES) if len(spans) > 1 else acts_of(turn)
     for start, end in spans:
-        yield speaker, text[start:end], tuple(dict.fromkeys(acts))
+        yield speaker, text[start:end], acts
