@@ -4,16 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
+from turntag import snapshots
 from turntag.engine.bundle import DEFAULT_MODEL, Bundle
 from turntag.engine.pipeline import Histories, Labels, Steps, complete, finish, prepare
 from turntag.engine.runtime import Device, Model
 from turntag.errors import InvalidInputError
 from turntag.results import Label
-from turntag.utterances import Speaker, Utterance, as_speaker, read_conversation
+from turntag.utterances import Said, Speaker, Utterance, as_speaker, read_conversation, refuse_table
 
-_UTTERANCES_PER_BATCH = 2048
+Table = TypeVar("Table")
+
+UTTERANCES_PER_BATCH = 2048
 
 
 class Tagger:
@@ -31,9 +34,12 @@ class Tagger:
         """Load a shipped model by its name, or a bundle from its folder."""
         return cls(Model(Bundle.open(model), device, threads))
 
-    def conversation(self) -> "Conversation":
-        """Start a conversation, to label one utterance at a time."""
-        return Conversation(self)
+    def conversation(self, state: bytes | None = None) -> "Conversation":
+        """Start a conversation, or go on from its `state()`, to label one utterance at a time."""
+        conversation = Conversation(self)
+        if state is not None:
+            conversation.next_index, conversation.history = snapshots.unpack(self.model, state)
+        return conversation
 
     def label(
         self, utterances: Iterable[Utterance], *, split: bool = False, top_k: int = 1
@@ -45,13 +51,39 @@ class Tagger:
         self, conversations: Iterable[Iterable[Utterance]], *, split: bool = False, top_k: int = 1
     ) -> Iterator[list[Label]]:
         """Like `label` for each conversation: lazy, and batched across conversations."""
-        for sizes, texts, speakers in _batches(conversations):
+        refuse_table(conversations)
+        return self._label_many(conversations, split=split, top_k=top_k)
+
+    def label_table(
+        self,
+        table: Table,
+        *,
+        text_column: str | None = None,
+        speaker_column: str | None = None,
+        conversation_column: str | None = None,
+        split: bool = False,
+        top_k: int = 1,
+    ) -> Table:
+        """A copy of a pandas, Polars or Arrow table with the labels added, as for a file."""
+        from turntag.transcripts import Columns, in_memory  # They build on this module.
+
+        columns = Columns(text_column, speaker_column, conversation_column)
+        labelled: Table = in_memory.label_table(self, table, columns, split=split, top_k=top_k)
+        return labelled
+
+    def _label_many(
+        self, conversations: Iterable[Iterable[Utterance]], *, split: bool, top_k: int
+    ) -> Iterator[list[Label]]:
+        for sizes, said in _batches(conversations):
             owners: list[Conversation] = []
             for size in sizes:
-                owners += [self.conversation()] * size
-            labels = iter(self.advance(owners, texts, speakers, split=split, top_k=top_k))
+                owners += [Conversation(self)] * size
+            labels = self.advance(owners, said.texts, said.speakers, split=split, top_k=top_k)
+            for at, reason in said.reasons.items():
+                labels[at].reason = reason
+            remaining = iter(labels)
             for size in sizes:
-                yield list(islice(labels, size))
+                yield list(islice(remaining, size))
 
     def advance(
         self,
@@ -66,11 +98,10 @@ class Tagger:
 
         A blank or over-long text is no part of the history, and its label has only a `reason`.
         """
-        if not isinstance(top_k, int | Integral) or top_k < 1:
-            raise InvalidInputError(f"top_k must be a whole number of at least 1, not {top_k!r}.")
+        check_top_k(top_k)
         labels: list[Label] = []
-        for start in range(0, len(texts), _UTTERANCES_PER_BATCH):
-            part = slice(start, start + _UTTERANCES_PER_BATCH)
+        for start in range(0, len(texts), UTTERANCES_PER_BATCH):
+            part = slice(start, start + UTTERANCES_PER_BATCH)
             steps = self.advance_in_steps(
                 conversations[part], texts[part], speakers[part], split=split, top_k=top_k
             )
@@ -124,6 +155,15 @@ class Conversation:
             self.history, self.next_index = before
         return label
 
+    def state(self) -> bytes:
+        """All that `Tagger.conversation` needs to go on from here. It holds no text."""
+        return snapshots.pack(self._tagger.model, self.next_index, self.history)
+
+
+def check_top_k(top_k: object) -> None:
+    if not isinstance(top_k, (int, Integral)) or top_k < 1:
+        raise InvalidInputError(f"top_k must be a whole number of at least 1, not {top_k!r}.")
+
 
 def add_turns(
     model: Model, conversations: Sequence[Conversation], encoded: Sequence[bytes]
@@ -138,20 +178,14 @@ def add_turns(
     return Histories(indices, earlier)
 
 
-def _batches(
-    conversations: Iterable[Iterable[Utterance]],
-) -> Iterator[tuple[list[int], list[str], list[Speaker]]]:
-    """Gather whole conversations into batches: their sizes, then all texts and speakers."""
-    sizes: list[int] = []
-    texts: list[str] = []
-    speakers: list[Speaker] = []
-    for conversation in conversations:
-        said, voices = read_conversation(conversation)
-        sizes.append(len(said))
-        texts += said
-        speakers += voices
-        if max(len(texts), len(sizes)) >= _UTTERANCES_PER_BATCH:
-            yield sizes, texts, speakers
-            sizes, texts, speakers = [], [], []
+def _batches(conversations: Iterable[Iterable[Utterance]]) -> Iterator[tuple[list[int], Said]]:
+    """Gather whole conversations into batches: their sizes, and all their utterances."""
+    sizes, batch = list[int](), Said()
+    for said in map(read_conversation, conversations):
+        sizes.append(len(said.texts))
+        batch.extend(said)
+        if max(len(batch.texts), len(sizes)) >= UTTERANCES_PER_BATCH:
+            yield sizes, batch
+            sizes, batch = [], Said()
     if sizes:
-        yield sizes, texts, speakers
+        yield sizes, batch

@@ -4,8 +4,10 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 
+import pandas
 import pytest
 
+from tests.support.messages import MESSAGES
 from turntag import Alternative, AsyncClient, Client, Label, Tagger, errors
 
 TALK = [
@@ -68,6 +70,13 @@ def test_a_batch_equals_the_taggers(client, tagger):
     assert labels[3].reason
 
 
+def test_messages_get_the_taggers_labels(client, tagger):
+    chats = [MESSAGES, TALK, MESSAGES[1:]]
+    for labels, expected in zip(client.label_many(chats), tagger.label_many(chats), strict=True):
+        assert_same(labels, expected)
+        assert [label.reason for label in labels] == [label.reason for label in expected]
+
+
 def test_many_conversations_keep_their_order_across_requests(client):
     conversations = [["x" * 19_000] * (count % 4) for count in range(50)]
     assert list(map(len, client.label_many(conversations))) == list(map(len, conversations))
@@ -108,6 +117,8 @@ def test_a_conflict_tells_where_the_conversation_stands(client, conversation_id)
         (lambda client: client.conversation("\ud83d").add("hello"), "UTF-8"),
         (lambda client: client.label("hello"), "list of utterances"),
         (lambda client: client.label([{"content": "hello"}]), "text"),
+        (lambda client: client.label(pandas.DataFrame(TALK)), "label_table"),
+        (lambda client: list(client.label_many(pandas.DataFrame(TALK))), "label_table"),
     ],
 )
 def test_bad_input_names_its_cause(client, misuse, cause):

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.service.checks import assert_error, assert_same, dialog, metric, resident_mb
+from tests.support.messages import MESSAGES
 from tests.support.servers import PATIENCE_S, Server, wait_until
 
 NDJSON = {"content-type": "application/x-ndjson"}
@@ -62,6 +63,16 @@ def test_skipped_utterances_keep_their_rows(memory_api, label):
 
 
 @both_formats
+@pytest.mark.parametrize("name", ["messages", "utterances"])
+def test_messages_get_the_taggers_labels(memory_api, tagger, label, name):
+    chats = [MESSAGES * 5, [{"text": "hello", "speaker": "user"}, *MESSAGES], dialog(3, 3)]
+    results = label(memory_api, [{name: chat} for chat in chats])
+    for result, expected in zip(results, tagger.label_many(chats), strict=True):
+        found = [(one["index"], one["act"], one.get("reason")) for one in result["labels"]]
+        assert found == [(one.index, one.act, one.reason) for one in expected]
+
+
+@both_formats
 def test_an_empty_batch(memory_api, label):
     assert label(memory_api, []) == []
 
@@ -77,6 +88,11 @@ def test_an_empty_batch(memory_api, label):
         ),
         ('{"conversations": [{"utterances": ' + "[" * 100_000, "nested"),
         ('{"conversations": [', "JSON"),
+        ('{"conversations": [{}]}', "`utterances` or `messages`"),
+        ('{"conversations": [{"utterances": [], "messages": []}]}', "`utterances` or `messages`"),
+        ('{"conversations": [{"utterances": [{"text": "a", "speeker": 1}]}]}', "`speeker`"),
+        ('{"conversations": [{"messages": [{"role": "user"}, {"content": "a"}]}]}', "messages[1]"),
+        ('{"conversations": [{"messages": [{"role": "user", "content": 5}]}]}', "[0].content"),
     ],
     ids=lambda value: value[:30],
 )

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import create_model
 
 from tests.service.checks import assert_same, dialog
+from tests.support.messages import MESSAGES, SPOKEN
 from turntag import Tagger
 from turntag.engine.text import PADDING, pad_by_length, sentence_spans
 from turntag.errors import InvalidInputError, TurntagError
@@ -34,6 +36,21 @@ def test_a_skipped_utterance_is_no_part_of_the_history(tagger):
     assert_same([first, last], tagger.label(["hello", "ok"], top_k=3))
 
 
+def test_messages_are_taken_as_they_are(tagger):
+    labels = tagger.label(MESSAGES, top_k=3)
+    assert [label.reason for label in labels if label.act is None] == [
+        "A system message is no part of the conversation.",
+        "A call to a tool is no part of the conversation.",
+        "A tool message is no part of the conversation.",
+    ]
+    assert_same([label for label in labels if label.act], tagger.label(SPOKEN, top_k=3))
+
+
+def test_a_message_may_be_an_object_of_openais_library(tagger):
+    message = create_model("Message", role=str, content=str)(role="assistant", content="hello")
+    assert tagger.label([message]) == tagger.label([{"speaker": "assistant", "text": "hello"}])
+
+
 def test_adding_without_commit_changes_nothing(tagger):
     conversation = tagger.conversation()
     conversation.add("hello")
@@ -42,7 +59,18 @@ def test_adding_without_commit_changes_nothing(tagger):
         conversation.add("")
 
 
-@pytest.mark.parametrize("utterances", ["hello", {"text": "hello"}, [{"speaker": "a"}], [5], None])
+@pytest.mark.parametrize(
+    "utterances",
+    [
+        "hello",
+        {"text": "hello"},
+        [{"speaker": "a"}],
+        [5],
+        None,
+        [["text"]],
+        [{"role": "user", "content": 5}],
+    ],
+)
 def test_what_is_not_a_conversation_is_refused(tagger, utterances):
     with pytest.raises(InvalidInputError, match="utterance"):
         tagger.label(utterances)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from msgspec import Struct, to_builtins
-from msgspec.json import schema_components
+from msgspec import Raw, Struct
+from msgspec.json import decode, schema_components
 
 from turntag import replies
 from turntag.api import wire
@@ -21,7 +21,7 @@ each frame is an `Utterance`, and on `/stream` a `Frame`. Each gets a `Reply` or
 """
 
 _SCHEMAS = "#/components/schemas/"
-_DOCUMENTED: list[type] = [wire.Frame]
+_DOCUMENTED: list[type] = [wire.Frame, wire.Row, wire.ChatMessage]
 _ERROR = {
     "title": "Error",
     "type": "object",
@@ -49,7 +49,7 @@ _MODEL = {
     "schema": {"type": "string"},
 }
 
-_SAID = wire.WholeConversation([wire.Row("Shall I book it?", "bot")], "42")
+_SAID = wire.WholeConversation(Raw(wire.encode([wire.Row("Shall I book it?", "bot")])), id="42")
 _LABELLED = replies.ConversationLabels("42", [Label(0, "offer", 0.97)])
 _REPLY = replies.Reply(
     "42", 7, "affirm", 0.94, 4, [Alternative("acknowledge", 0.05)], "chat", "3f9a1c", None, False
@@ -73,7 +73,9 @@ def _content(example: Struct, *, ndjson: bool = False) -> dict[str, Any]:
     """A body of the example's class."""
     _DOCUMENTED.append(type(example))
     schema = {"$ref": _SCHEMAS + type(example).__name__}
-    content: dict[str, Any] = {wire.JSON: {"schema": schema, "example": to_builtins(example)}}
+    content: dict[str, Any] = {
+        wire.JSON: {"schema": schema, "example": decode(wire.encode(example))}
+    }
     if ndjson:
         content[wire.NDJSON] = {}
     return {"content": content}

@@ -4,6 +4,7 @@ import json
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 from urllib.parse import quote
 
@@ -13,7 +14,7 @@ from msgspec.json import Decoder
 from turntag.errors import InvalidInputError
 from turntag.replies import ConversationState, ModelInfo, Models, Reply
 from turntag.results import Label
-from turntag.utterances import Speaker, Utterance, as_speaker, read_conversation
+from turntag.utterances import Speaker, Utterance, as_speaker, read_conversation, refuse_table
 
 T = TypeVar("T")
 
@@ -98,26 +99,37 @@ def label(
 def batches(
     conversations: Iterable[Iterable[Utterance]], *, split: bool, top_k: int
 ) -> Iterator[Call[list[list[Label]]]]:
-    """Gather whole conversations into requests of moderate size."""
+    """Gather whole conversations into requests of moderate size.
 
-    def parse(content: bytearray) -> list[list[Label]]:
-        return [conversation.labels for conversation in _BATCH.decode(content).conversations]
+    The content of a message that is no part of its conversation is not sent.
+    """
 
-    def request(parts: list[str]) -> Call[list[list[Label]]]:
+    def request(parts: list[str], reasons: list[dict[int, str]]) -> Call[list[list[Label]]]:
         body = f'{{"conversations":[{",".join(parts)}]}}'
+        parse = partial(_read_batch, reasons)
         return Call("POST", "/batch", parse, body, {"split": split, "top_k": top_k})
 
-    parts, size = list[str](), 0
-    for conversation in conversations:
-        rows = zip(*read_conversation(conversation), strict=True)
+    refuse_table(conversations)
+    parts, reasons, size = list[str](), list[dict[int, str]](), 0
+    for said in map(read_conversation, conversations):
+        rows = zip(said.texts, said.speakers, strict=True)
         part = _json({"utterances": [{"text": text, "speaker": who} for text, who in rows]})
         if parts and size + len(part) > _BATCH_BYTES:
-            yield request(parts)
-            parts, size = [], 0
+            yield request(parts, reasons)
+            parts, reasons, size = [], [], 0
         parts.append(part)
+        reasons.append(said.reasons)
         size += len(part)
     if parts:
-        yield request(parts)
+        yield request(parts, reasons)
+
+
+def _read_batch(reasons: list[dict[int, str]], content: bytearray) -> list[list[Label]]:
+    conversations = [conversation.labels for conversation in _BATCH.decode(content).conversations]
+    for labels, skipped in zip(conversations, reasons, strict=True):
+        for at, reason in skipped.items():
+            labels[at].reason = reason
+    return conversations
 
 
 def _json(value: object) -> str:

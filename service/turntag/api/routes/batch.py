@@ -10,7 +10,7 @@ from typing import IO, Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import StreamingResponse
-from msgspec import Raw, Struct
+from msgspec import to_builtins
 from msgspec.json import Decoder
 from pydantic import Field
 from starlette.types import Message, Send
@@ -24,6 +24,8 @@ from turntag.api.wire import (
     MAX_BATCH_BYTES,
     MEGABYTE,
     NDJSON,
+    Batch,
+    ChatMessage,
     Row,
     WholeConversation,
     decode,
@@ -35,12 +37,13 @@ from turntag.serving import metrics
 from turntag.serving.messages import MAX_TOP_K, Id
 from turntag.serving.pacing import Pacer
 from turntag.tagger import Conversation, Tagger
+from turntag.utterances import Said, read_conversation
 
 _ROWS_PER_PIECE = 16
 _ROW_WEIGHT = 50  # The work that any row takes, as a number of characters.
 
-Piece = bytes | tuple[Conversation, list[Row]]
-"""A part of the reply: JSON as it stands, or rows whose labels go there."""
+Piece = bytes | tuple[Conversation, Said]
+"""A part of the reply: JSON as it stands, or utterances whose labels go there."""
 Pieces = Iterator[tuple[int, Piece]]
 """The reply's pieces in order, each after its weight."""
 
@@ -50,18 +53,7 @@ class _Options(ModelQuery):
     top_k: int = Field(1, ge=1, le=MAX_TOP_K, description="How many acts to give.")
 
 
-class _Unread(Struct, forbid_unknown_fields=True, gc=False):
-    """A `WholeConversation` whose rows are still JSON, which takes far less memory."""
-
-    utterances: Raw
-    id: Id | None = None
-
-
-class _UnreadBatch(Struct, forbid_unknown_fields=True):
-    conversations: list[_Unread]
-
-
-_BATCH, _ROWS, _LINE = Decoder(_UnreadBatch), Decoder(list[Row]), Decoder(WholeConversation)
+_BATCH, _LINE = Decoder(Batch), Decoder(WholeConversation)
 
 router = APIRouter(tags=["batch"])
 
@@ -111,7 +103,7 @@ async def label_batch(
     return _ImpatientResponse(pacer.map(tenant, render, pieces), media_type=media_type)
 
 
-async def _validate(body: IO[bytes], pacer: Pacer, tenant: str) -> list[_Unread]:
+async def _validate(body: IO[bytes], pacer: Pacer, tenant: str) -> list[WholeConversation]:
     """Check every row before the reply starts, while its status can still be 422."""
     content = await asyncio.to_thread(body.read)
     conversations = decode(_BATCH, content).conversations
@@ -119,20 +111,20 @@ async def _validate(body: IO[bytes], pacer: Pacer, tenant: str) -> list[_Unread]
     def check(positions: list[int]) -> Steps[None]:
         yield 0
         for at in positions:
-            decode(_ROWS, conversations[at].utterances, f"$.conversations[{at}].utterances")
+            conversations[at].rows(f"$.conversations[{at}]")
 
-    sizes = (_ROW_WEIGHT + len(conversation.utterances) for conversation in conversations)
+    sizes = (_ROW_WEIGHT + len(conversation.unread) for conversation in conversations)
     async for _ in pacer.map(tenant, check, zip(sizes, count())):
         pass
     return conversations
 
 
-def _json_pieces(tagger: Tagger, conversations: list[_Unread]) -> Pieces:
+def _json_pieces(tagger: Tagger, conversations: list[WholeConversation]) -> Pieces:
     yield 1, b'{"model":%b,"conversations":[' % encode(tagger.model.name)
-    for at, unread in enumerate(conversations):
+    for at, conversation in enumerate(conversations):
         if at:
             yield 1, b","
-        yield from _pieces(tagger, WholeConversation(_ROWS.decode(unread.utterances), unread.id))
+        yield from _pieces(tagger, conversation.id, conversation.rows())
     yield 1, b"]}"
 
 
@@ -143,11 +135,12 @@ def _ndjson_pieces(tagger: Tagger, body: IO[bytes]) -> Pieces:
             continue
         try:
             conversation = _read_line(line, body)
+            rows = conversation.rows()
         except InvalidInputError as error:
             metrics.ERRORS.labels(error.code).inc()
             yield _ROW_WEIGHT, encode({"error": error.to_json(), "line": number})
         else:
-            yield from _pieces(tagger, conversation)
+            yield from _pieces(tagger, conversation.id, rows)
         yield 1, b"\n"
 
 
@@ -159,34 +152,38 @@ def _read_line(line: bytes, body: IO[bytes]) -> WholeConversation:
     raise TooLargeError(f"The line is longer than the limit of {MAX_BATCH_BYTES:,} bytes.")
 
 
-def _pieces(tagger: Tagger, conversation: WholeConversation) -> Pieces:
+def _pieces(tagger: Tagger, name: Id | None, rows: list[Row] | list[ChatMessage]) -> Pieces:
     history = tagger.conversation()
-    yield _ROW_WEIGHT, b'{"id":%b,"labels":[' % encode(conversation.id)
-    for start in range(0, len(conversation.utterances), _ROWS_PER_PIECE):
+    yield _ROW_WEIGHT, b'{"id":%b,"labels":[' % encode(name)
+    for start in range(0, len(rows), _ROWS_PER_PIECE):
         if start:
             yield 1, b","
-        rows = conversation.utterances[start : start + _ROWS_PER_PIECE]
-        yield sum([_ROW_WEIGHT + len(row.text) for row in rows]), (history, rows)
+        said = read_conversation(to_builtins(rows[start : start + _ROWS_PER_PIECE]))
+        yield sum([_ROW_WEIGHT + len(text) for text in said.texts]), (history, said)
     yield 1, b"]}"
 
 
 def _render(tagger: Tagger, pieces: list[Piece], *, split: bool, top_k: int) -> Steps[bytes]:
     histories: list[Conversation] = []
-    rows: list[Row] = []
+    said = Said()
     for piece in pieces:
         if not isinstance(piece, bytes):
-            histories += [piece[0]] * len(piece[1])
-            rows += piece[1]
-    texts, speakers = [row.text for row in rows], [row.speaker for row in rows]
+            histories += [piece[0]] * len(piece[1].texts)
+            said.extend(piece[1])
     labels = yield from tagger.advance_in_steps(
-        histories, texts, speakers, split=split, top_k=top_k
+        histories, said.texts, said.speakers, split=split, top_k=top_k
     )
+    for at, reason in said.reasons.items():
+        labels.reason[at] = reason
     records = iter(_as_records(labels))
-    metrics.UTTERANCES.labels(tagger.model.name, "batch").inc(len(rows))
-    return b"".join(
-        piece if isinstance(piece, bytes) else encode(list(islice(records, len(piece[1]))))[1:-1]
-        for piece in pieces
-    )
+    metrics.UTTERANCES.labels(tagger.model.name, "batch").inc(len(histories))
+
+    def rendered(piece: Piece) -> bytes:
+        if isinstance(piece, bytes):
+            return piece
+        return encode(list(islice(records, len(piece[1].texts))))[1:-1]
+
+    return b"".join(map(rendered, pieces))
 
 
 def _as_records(labels: Labels) -> list[dict[str, Any]]:
