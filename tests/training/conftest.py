@@ -42,6 +42,6 @@ def turntag(monkeypatch, capsys):
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     """A folder that stands for a model on Hugging Face."""
-    for module in ("vectors", "encoders.transformer"):
+    for module in ("data.vectors", "model.encoders.transformer"):
         monkeypatch.setattr(f"turntag_training.{module}.hf_hub_download", lambda _, f: tmp_path / f)
     return tmp_path

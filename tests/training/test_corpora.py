@@ -1,7 +1,10 @@
 import pytest
 
 from turntag.errors import SetupError
-from turntag_training.data.corpora import chat, load, swda
+from turntag_training.data.corpora import chat, load, own, swda
+from turntag_training.data.corpora.chat import sgd
+from turntag_training.data.corpora.chat.acts import LABELS
+from turntag_training.data.corpora.chat.files import conversations
 
 
 @pytest.mark.parametrize(
@@ -47,16 +50,16 @@ def test_swda_markup_is_removed(marked, plain):
 
 
 def test_written_conversations_use_the_acts_and_the_held_out_ones_are_apart():
-    train, held_out = chat.written("train/*.txt"), chat.written("heldout/*.txt")
+    train, held_out = chat.written(), conversations("heldout/*.txt")
     for dialogs in (train, held_out):
-        assert {act for d in dialogs for (act,) in d.acts} == {label.name for label in chat.LABELS}
+        assert set(own.act_counts(dialogs)) == {label.name for label in LABELS}
         assert all(text.strip() for dialog in dialogs for text in dialog.texts)
     assert not {d.texts for d in train} & {d.texts for d in held_out if len(d) > 2}
 
 
 def test_chat_trains_on_nothing_non_commercial(corpora):
     sources = {dialog.source for dialog in load("chat").train}
-    assert sources == {"sgd", "mrda"} | {dialog.source for dialog in chat.written("train/*.txt")}
+    assert sources == {"sgd", "mrda"} | {dialog.source for dialog in chat.written()}
 
 
 def test_dailydialog_is_for_scoring_only(corpora, turntag, tmp_path):
@@ -64,10 +67,32 @@ def test_dailydialog_is_for_scoring_only(corpora, turntag, tmp_path):
     assert "scoring only" in turntag("train", "chat-dailydialog", "--out", tmp_path / "model")
 
 
-def test_tags_that_allow_several_acts_give_no_scores_by_act(corpora, turntag):
-    printed = turntag("evaluate", "chat", "chat-dailydialog")
-    assert "no act is scored on its own" in printed
-    assert "Recall" not in printed
+def test_tags_that_allow_several_acts_are_scored_as_sets(corpora, turntag):
+    printed = turntag("evaluate", "chat", "chat-languages", "--source", "ru")
+    assert "Any of these is right" in printed
+    assert "Precision" not in printed
+
+
+def test_six_languages_are_for_scoring_only(corpora):
+    corpus = load("chat-languages")
+    assert not corpus.train
+    for part in (corpus.validation, corpus.test):
+        assert {dialog.source for dialog in part} == {"es", "de", "zh", "ar", "id", "ru"}
+        assert set(own.act_counts(part)) <= {label.name for label in LABELS}
+
+
+@pytest.mark.parametrize(
+    ("tags", "acts"),
+    [
+        ("AFFIRM", ("affirm",)),
+        ("INFORM AFFIRM_INTENT", ("amend",)),
+        ("NEGATE INFORM", ("amend",)),
+        ("AFFIRM REQUEST", ("open_question", "yes_no_question", "request")),
+    ],
+)
+def test_a_yes_with_a_reservation_in_sgd_is_no_yes(tags, acts):
+    turn = {"speaker": "USER", "frames": [{"actions": [{"act": tag} for tag in tags.split()]}]}
+    assert sgd.acts_of(turn) == acts
 
 
 def test_a_missing_corpus_names_the_remedy(tmp_path, monkeypatch):

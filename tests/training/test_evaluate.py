@@ -1,14 +1,17 @@
-import numpy as np
 import pytest
 
-from turntag_training.reports.evaluate import Scores
+from turntag_training.data.corpora.corpus import Dialog
+from turntag_training.reports.evaluate import Answer, Scores
 
-SCORES = Scores(
-    ["a", "b", "unused"],
-    truth=np.array([0, 0, 0, 1]),
-    predicted=np.array([0, 0, 1, 1]),
-    confidence=np.array([0.9, 0.9, 0.5, 0.5]),
-)
+
+def scores(*answers):
+    """Each answer is the right acts, the model's act and its confidence."""
+    dialog = Dialog.of(("a", "text", tuple(right.split())) for right, _, _ in answers)
+    given = [Answer(dialog, at, act, confidence) for at, (_, act, confidence) in enumerate(answers)]
+    return Scores(["a", "b", "affirm"], given)
+
+
+SCORES = scores(("a", "a", 0.9), ("a", "a", 0.9), ("a", "b", 0.5), ("b", "b", 0.5))
 
 
 def test_measures_match_a_worked_example():
@@ -27,3 +30,16 @@ def test_measures_match_a_worked_example():
 
 def test_coverage_falls_as_the_threshold_rises():
     assert [SCORES.above(t) for t in (0.5, 0.8, 0.95)] == [(1, 0.75), (0.5, 1), (0, None)]
+
+
+def test_a_row_that_may_be_a_yes_is_neither_a_false_nor_a_missed_one():
+    yeses = scores(
+        ("a", "affirm", 0.6),
+        ("a", "b", 0.9),
+        ("a affirm", "affirm", 0.9),
+        ("a affirm", "b", 0.9),
+        ("affirm", "affirm", 0.7),
+    )
+    assert (yeses.false_yeses(), yeses.missed_yeses()) == ((1, 2), (0, 1))
+    assert (yeses.false_yeses(0.8), yeses.missed_yeses(0.8)) == ((0, 2), (1, 1))
+    assert yeses.macro_recall == pytest.approx((0 + 1 / 2 + 1) / 3)

@@ -1,4 +1,5 @@
 import json
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -10,12 +11,14 @@ from turntag.engine.bundle import Bundle
 from turntag.errors import BundleError, InvalidInputError
 from turntag_training import train
 from turntag_training.model.encoders.cnn import Cnn
+from turntag_training.model.weights import bundle_weights
 
 
 @pytest.mark.parametrize(
     ("encoder", "options"),
     [
         ("cnn", {"heights": [1, 2, 5]}),
+        ("cnn", {"heights": [1, 4], "in_bytes": True}),
         ("lstm", {"pooling": "last"}),
         ("lstm", {"pooling": "mean"}),
         ("lstm", {"pooling": "max"}),
@@ -26,6 +29,19 @@ def test_every_encoder_makes_the_same_kind_of_bundle(tmp_path, encoder, options)
     files = {"README.md", "encoder.onnx", "head.onnx", "manifest.json", "tokenizer.json"}
     assert {path.name for path in folder.iterdir()} == files
     assert [label.context for label in Tagger.load(folder).label(["ok"] * 5)] == [0, 1, 2, 3, 3]
+
+
+def test_tables_of_bytes_keep_the_features_and_give_back_the_weights():
+    run = tiny_run(heights=[2, 4], in_bytes=True)
+    trained = run.start()
+    for bank in trained.network.encoder.filters:
+        bank.bias.data.normal_()
+    rows = [[2, 3], [2, 7, 3], [2, 9, 8, 7, 6, 5, 4, 9, 3]]
+    exact, weights = trained.network.features(rows), deepcopy(trained.network.state_dict())
+    stored = bundle_weights(train.make_bundle("bytes", run, trained))
+    torch.testing.assert_close(trained.network.features(rows), exact, atol=0.1, rtol=0)
+    stored = {name: torch.tensor(value) for name, value in stored.items()}
+    torch.testing.assert_close(stored, dict(weights), atol=0.02, rtol=0)
 
 
 def test_a_graph_that_froze_its_length_is_refused(monkeypatch):

@@ -35,13 +35,16 @@ def test_fetch_shows_the_licence_and_the_files_are_found_however_nested(tmp_path
 @pytest.mark.parametrize(("served", "cause"), [("other.zip", "404"), ("mrda.zip", "not a zip")])
 def test_a_failed_download_leaves_nothing(tmp_path, mirror, turntag, served, cause):
     (tmp_path / served).write_text("<html>Please sign in</html>")
-    assert cause in turntag("fetch", "mrda", "--mirror", mirror)
+    printed = turntag("fetch", "mrda", "--mirror", mirror)
+    assert cause in printed
+    assert f"put a zip of it at {tmp_path / 'data/mrda.zip'}" in printed
     assert not list((tmp_path / "data").iterdir())
 
 
 def test_plain_files_are_kept_as_one_zip(tmp_path, mirror, quiet):
     for name in "ab":
-        (tmp_path / f"{name}.txt").write_text(name)
-    archive = Archive("pair", "", "", (f"{mirror}/a.txt", f"{mirror}/b.txt"))
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "dev.txt").write_text(name)
+    archive = Archive("pair", "", "", (f"{mirror}/a/dev.txt", f"{mirror}/b/dev.txt"))
     fetch(archive, quiet)
-    assert [archive.text("a.txt"), archive.text("b.txt")] == ["a", "b"]
+    assert [archive.text("a/dev.txt"), archive.text("b/dev.txt")] == ["a", "b"]

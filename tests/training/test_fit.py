@@ -8,7 +8,7 @@ from turntag import Tagger
 from turntag.engine.bundle import Act
 from turntag.errors import InvalidInputError
 from turntag_training import fit
-from turntag_training.data.augment import mistype, without_punctuation
+from turntag_training.data.augment import mistype, without_accents, without_punctuation
 from turntag_training.data.corpora.corpus import Corpus, Dialog
 from turntag_training.learn import Run
 from turntag_training.recipe import load_recipe, recipe_names
@@ -60,8 +60,9 @@ def test_a_few_right_answers_do_not_make_a_model_certain(recipe, quiet):
     assert logits.softmax(dim=1).amax(dim=1).mean() == pytest.approx(21 / 22, abs=0.03)
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one_does(recipe, quiet, monkeypatch):
-    run = Run(corpus(), recipe(), seed=3)
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_resumed_run_ends_as_an_unbroken_one_does(recipe, quiet, monkeypatch, sparse):
+    run = Run(corpus(), recipe(fit={"sparse_words": sparse}), seed=3)
     unbroken = run.learn(quiet).network.state_dict()
     run.checkpoint.unlink()
 
@@ -82,6 +83,33 @@ def test_a_resumed_run_ends_as_an_unbroken_one_does(recipe, quiet, monkeypatch):
     assert replace(run, seed=4).checkpoint != run.checkpoint
 
 
+def test_runs_that_differ_only_in_their_kind_of_encoder_share_no_checkpoint(recipe):
+    kinds = ["cnn", "lstm", "dcnn", "nbow", "max-tdnn"]
+    runs = [
+        Run(
+            corpus(),
+            recipe(
+                encoder={
+                    "kind": kind,
+                }
+            ),
+        )
+        for kind in kinds
+    ]
+    assert len({run.checkpoint for run in runs}) == len(kinds)
+
+
+def test_caution_gives_close_calls_to_another_act(recipe, quiet):
+    def odds_of_a_yes(amount):
+        run = Run(corpus(), recipe(caution={"affirm": amount}))
+        trained = run.learn(quiet)
+        unknown_lead = run.examples([Dialog.of([("b", "ok", ())])], trained)
+        [[*_, affirm, heard]] = trained.network.logits(unknown_lead)
+        return affirm - heard
+
+    assert odds_of_a_yes(3) < odds_of_a_yes(0) - 0.5
+
+
 def test_training_stops_when_patience_runs_out(recipe, quiet, monkeypatch):
     scores = [0.5, 0.9, 0.8, 0.7, 1.0]
     monkeypatch.setattr(fit, "accuracy", lambda *_: scores.pop(0))
@@ -92,12 +120,12 @@ def test_training_stops_when_patience_runs_out(recipe, quiet, monkeypatch):
 def test_a_student_learns_from_its_teachers_alone(tmp_path, recipe, quiet):
     student = recipe(teachers=[str(tmp_path / "recipe.toml")] * 2, teacher_share=1)
     assert train(Run(corpus(), student), tmp_path / "model", quiet).scores["test"]["accuracy"] == 1
-    assert len(list(tmp_path.rglob("*.lesson"))) == 2
+    assert len(list(tmp_path.rglob("*.answers"))) == 2
 
 
 def test_several_allowed_acts_share_the_likelihood():
     logits = torch.tensor([[0.2, 0.3, 0.5]]).log()
-    loss = fit.negative_log_likelihood(logits, torch.tensor([[True, False, True]]))
+    loss = fit.negative_log_likelihoods(logits, torch.tensor([[True, False, True]]))
     assert loss.neg().exp().item() == pytest.approx(0.7)
 
 
@@ -114,6 +142,11 @@ def test_a_misspelt_setting_is_named(recipe):
 def test_bare_text_keeps_its_words_and_emoji():
     assert without_punctuation("Well, it's <laughter> so-so?! 👍") == "Well it's laughter so so 👍"
     assert without_punctuation("??") == "??"
+    assert without_punctuation("¿Sí? 好的\uff0c谢谢。हाँ। لماذا؟") == "Sí 好的 谢谢 हाँ لماذا"
+
+
+def test_accents_are_dropped_only_where_typists_drop_them():
+    assert without_accents("Não, schön ещё कुल かぎ мой") == "Nao, schon еще कुल かぎ мой"
 
 
 def test_mistyping_never_turns_a_short_word_into_another():

@@ -12,7 +12,7 @@ _WRITTEN = "model-written, model-labelled conversations"
 def read() -> Corpus:
     return Corpus(
         LABELS,
-        train=written() + sgd.dialogs() + meetings.dialogs(),
+        train=written(pairings=4) + sgd.dialogs() + meetings.dialogs(),
         validation=conversations("heldout/*-validation.txt"),
         test=conversations("heldout/*-test.txt"),
         credit=f"{_WRITTEN}; {sgd.ARCHIVE.credit}; {mrda.ARCHIVE.credit}",
@@ -20,6 +20,6 @@ def read() -> Corpus:
     )
 
 
-def written() -> list[Dialog]:
+def written(pairings: int = 1) -> list[Dialog]:
     """The training data that comes with turntag."""
-    return conversations("train/*.txt") + exchanges.dialogs()
+    return conversations("train/*.txt") + exchanges.dialogs(pairings)

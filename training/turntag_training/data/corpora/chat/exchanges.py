@@ -9,8 +9,6 @@ from turntag_training.data.corpora.chat.files import Block, Line, reply_blocks
 from turntag_training.data.corpora.chat.gibberish import gibberish
 from turntag_training.data.corpora.corpus import Dialog, Row
 
-_PAIRINGS = 4
-"""How many conversations each reply is in."""
 _GIBBERISH = 8000
 _JOINED_SHARE = 0.15
 """Of a source's replies to proposals, how many more are made by joining two."""
@@ -28,8 +26,8 @@ _RESERVATIONS = {"amend", "unsure", "hold", "handoff", "yes_no_question", "open_
 _SHORT = 14
 
 
-def dialogs() -> list[Dialog]:
-    """The source of the conversations is that of their file, after `replies-`."""
+def dialogs(pairings: int) -> list[Dialog]:
+    """Each reply is in this many conversations, whose source is `replies-` and that of its file."""
     blocks = reply_blocks()
     cues: dict[tuple[str, str], list[Line]] = defaultdict(list)
     by_source: dict[str, list[Block]] = defaultdict(list)
@@ -39,7 +37,7 @@ def dialogs() -> list[Dialog]:
     made: list[Dialog] = []
     for source, its_blocks in by_source.items():
         pairer = _Pairer(source, cues)
-        made += pairer.dialogs(_pooled([*its_blocks, pairer.joined(its_blocks)]))
+        made += pairer.dialogs(_pooled([*its_blocks, pairer.joined(its_blocks)]), pairings)
     pairer = _Pairer("gibberish", cues)
     return made + list(pairer.dialogs([pairer.unreadable()], pairings=1))
 
@@ -50,7 +48,7 @@ class _Pairer:
     def __init__(self, source: str, cues: dict[tuple[str, str], list[Line]]) -> None:
         self._source, self._cues, self._random = source, cues, Random(source)
 
-    def dialogs(self, blocks: list[Block], pairings: int = _PAIRINGS) -> Iterator[Dialog]:
+    def dialogs(self, blocks: list[Block], pairings: int) -> Iterator[Dialog]:
         random = self._random
         for _ in range(pairings):
             rounds = [rows for block in blocks for rows in self._rounds(block)]
