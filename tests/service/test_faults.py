@@ -154,7 +154,7 @@ def test_a_failing_redis_gives_a_quick_503_then_recovery(
     with fault(fragile):
         assert any(refused_in_time() for _ in range(5))  # A loaded machine can delay one.
         assert impatient.http.get("/healthz").status_code == 200
-        assert impatient.http.get("/readyz").status_code == (200 if fault is full else 503)
+        assert impatient.http.get("/readyz").status_code == 503
     replies += [insist(impatient, conversation_id, at, said[at]) for at in (1, 2)]
     assert_same(replies, tagger.label(said, top_k=3))
 

@@ -1,58 +1,42 @@
 """Redis Cluster, passwords and TLS, and what Redis holds."""
 
-import subprocess
-from contextlib import ExitStack
+import asyncio
+from contextlib import aclosing
 
 import pytest
 from redis.crc import key_slot
 
 from tests.service.checks import assert_error, assert_same, dialog, next_index, pipeline
+from tests.support.redis_groups import (
+    SLOT_RANGES,
+    add_documented_user,
+    cluster_command,
+    running_cluster,
+    tls_options,
+)
 from tests.support.servers import Redis, Server, free_port, wait_until
-from turntag.state.base import make_key
-
-SLOT_RANGES = [(0, 5460), (5461, 10_922), (10_923, 16_383)]
+from turntag.errors import StoreUnavailableError
+from turntag.state.base import Entry, make_key
+from turntag.state.redis import RedisStore
 
 
 def key_of(conversation_id, model="main"):
     return make_key("turntag", "", model, conversation_id)
 
 
-def cluster_command(node, *words):
-    return node.client.execute_command("CLUSTER", *words)
-
-
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """Three primaries, then a replica of the first."""
-    with ExitStack() as stack:
-        buses = [free_port() for _ in range(4)]
-        nodes = [
-            stack.enter_context(
-                Redis(
-                    tmp_path_factory.mktemp("node"),
-                    cluster_enabled="yes",
-                    cluster_port=bus,
-                    cluster_node_timeout=120_000,
-                    repl_diskless_sync_delay=0,
-                )
-            )
-            for bus in buses
-        ]
-        for at, node in enumerate(nodes):
-            cluster_command(node, "SET-CONFIG-EPOCH", at + 1)
-        for node, slots in zip(nodes, SLOT_RANGES, strict=False):
-            cluster_command(node, "ADDSLOTSRANGE", *slots)
-        for at, node in enumerate(nodes):
-            for other, bus in zip(nodes[:at], buses, strict=False):
-                cluster_command(node, "MEET", "127.0.0.1", other.port, bus)
-        wait_until(lambda: all(b"state:ok" in cluster_command(node, "INFO") for node in nodes))
-        cluster_command(nodes[3], "REPLICATE", cluster_command(nodes[0], "MYID"))
+    with running_cluster(tmp_path_factory.mktemp("cluster"), replicas=1) as nodes:
+        for node in nodes:
+            add_documented_user(node)
         yield nodes
 
 
 @pytest.fixture(scope="module")
 def clustered(cluster, main_bundle):
-    with Server(model=main_bundle, redis_url=cluster[0].url) as running:
+    url = cluster[0].url.replace("//", "//turntag:PASSWORD@")
+    with Server(model=main_bundle, redis_url=url) as running:
         yield running
 
 
@@ -115,23 +99,88 @@ def test_a_dead_node_fails_alone_until_its_replica_takes_over(clustered, cluster
     assert_same(replies, tagger.label(said, top_k=3))
 
 
+def append(url, conversation_ids):
+    """Add a turn to each conversation, and give its index or its error."""
+
+    async def run():
+        async with aclosing(RedisStore(url, 600, 30)) as store:
+            return await store.append(
+                [Entry(key_of(one), [b"turn"]) for one in conversation_ids], 1
+            )
+
+    return [one if isinstance(one, Exception) else one[1] for one in asyncio.run(run())]
+
+
+def test_a_hung_node_fails_alone_and_is_left_for_its_replica(tmp_path):
+    async def run(primary, replica):
+        entries = [Entry(key_of(id_on(node, "hung")), [b"turn"]) for node in (0, 1)]
+        async with aclosing(RedisStore(primary.url, 600, 1)) as store:
+
+            async def add(entry):
+                while True:
+                    [placed] = await store.append([entry], 1)
+                    if not isinstance(placed, Exception):
+                        return placed[1]
+
+            assert await add(entries[0]) == 0
+            wait_until(replica.client.dbsize)
+            with primary.frozen():
+                hung, sound = await store.append(entries, 1)
+                assert (type(hung), sound[1]) == (StoreUnavailableError, 0)
+                cluster_command(replica, "FAILOVER", "TAKEOVER")
+                assert await add(entries[0]) == 1
+
+    with running_cluster(tmp_path, replicas=1) as nodes:
+        asyncio.run(run(nodes[0], nodes[3]))
+
+
+def test_a_timed_out_write_is_never_sent_again_whatever_the_url_asks(tmp_path):
+    async def run(redis):
+        url = f"{redis.url}?retry_on_timeout=true&socket_timeout=0.1"
+        async with aclosing(RedisStore(url, 600, 1)) as store:
+            await store.append([Entry("other", [b"turn"])], 1)
+            with redis.frozen():
+                [late] = await store.append([Entry("key", [b"turn"])], 1)
+            assert isinstance(late, StoreUnavailableError)
+            wait_until(lambda: redis.client.exists("key"))
+            assert (await store.describe("key"))[0] == 1
+
+    with Redis(tmp_path) as redis:
+        asyncio.run(run(redis))
+
+
+def test_a_redis_that_hides_whether_it_is_a_cluster_still_works(tmp_path):
+    with Redis(tmp_path) as redis:
+        add_documented_user(redis, "-cluster")
+        assert append(redis.url.replace("//", "//turntag:PASSWORD@"), "abab") == [0, 0, 1, 1]
+
+
+def test_a_node_needs_a_certificate_for_its_address_or_for_the_urls_host(tmp_path):
+    names = ["DNS:localhost", "IP:127.0.0.1", "DNS:elsewhere.invalid"]
+    options = [tls_options(tmp_path / str(at), name) for at, name in enumerate(names)]
+    trusted = tmp_path / "trusted.pem"
+    trusted.write_text("".join(one["tls_cert_file"].read_text() for one in options))
+    first = options[0] | {"tls_ca_cert_file": trusted}
+    with running_cluster(tmp_path, tls_cluster="yes", **first) as nodes:
+        url = f"rediss://localhost:{nodes[0].public_port}?ssl_ca_certs={trusted}"
+        conversation_ids = [id_on(node, "tls") for node in range(3)]
+        assert append(url, conversation_ids) == [0, 0, 0]
+
+        for node, own in zip(nodes, options, strict=True):
+            node.client.config_set(
+                "tls-cert-file", str(own["tls_cert_file"]), "tls-key-file", str(own["tls_key_file"])
+            )
+        *indices, refused = append(url, conversation_ids)
+        assert (indices, type(refused)) == ([1, 1], StoreUnavailableError)
+
+
 def test_password_and_tls_by_url(tmp_path, main_bundle):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    request = (
-        "req -x509 -newkey rsa:2048 -nodes -subj /CN=redis -addext subjectAltName=IP:127.0.0.1"
-    )
-    subprocess.run(
-        ["openssl", *request.split(), "-keyout", key, "-out", certificate],
-        check=True,
-        capture_output=True,
-    )
-    port = free_port()
-    tls = {"tls_port": port, "tls_cert_file": certificate, "tls_key_file": key}
-    with Redis(tmp_path, requirepass="s3cret@/", tls_auth_clients="no", **tls):
+    port, tls = free_port(), tls_options(tmp_path, "IP:127.0.0.1")
+    with Redis(tmp_path, requirepass="s3cret@/", tls_port=port, **tls):
         right, wrong = (
             f"rediss://:{word}@127.0.0.1:{port}/2" for word in ("s3cret%40%2F", "s3cret")
         )
-        trust = f"?ssl_ca_certs={certificate}"
+        trust = f"?ssl_ca_certs={tls['tls_cert_file']}"
         with Server(model=main_bundle, redis_url=right + trust) as server:
             assert [server.say("1", "ok")["index"] for _ in range(2)] == [0, 1]
         for url, cause in [(wrong + trust, "password"), (right, "certificate")]:

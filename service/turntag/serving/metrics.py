@@ -1,13 +1,18 @@
 """Prometheus metrics. No label holds anything that a client chose.
 
-There are no gauges, since a worker that is killed could not take back its share of one.
+Workers share no gauge, since one that is killed could not take back its part of it.
 """
 
 import os
+from collections.abc import Iterator
 from functools import cache
 
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
+
+from turntag.state.base import Store
+from turntag.state.memory import MemoryStore
 
 _REQUESTS = Counter("turntag_requests", "HTTP requests.", ["route", "status"])
 _DURATION = Histogram(
@@ -28,13 +33,26 @@ def count_request(route: str, status: int, seconds: float) -> None:
     duration.observe(seconds)
 
 
-def render() -> bytes:
+def render(store: Store) -> bytes:
     """The metrics of all workers, in Prometheus's text format."""
-    if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
-        return generate_latest(REGISTRY)
     registry = CollectorRegistry()
-    MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    else:
+        registry.register(REGISTRY)
+    if isinstance(store, MemoryStore):
+        registry.register(_MemoryStoreGauges(store))
     return generate_latest(registry)
+
+
+class _MemoryStoreGauges:
+    def __init__(self, store: MemoryStore) -> None:
+        self._store = store
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        name = "turntag_memory_store"
+        yield GaugeMetricFamily(f"{name}_conversations", "Conversations held.", self._store.count())
+        yield GaugeMetricFamily(f"{name}_capacity", "The most that fit.", self._store.capacity)
 
 
 @cache

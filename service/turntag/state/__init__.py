@@ -14,4 +14,4 @@ def open_store(settings: Settings) -> Store:
     from turntag.state.redis import RedisStore
 
     url = settings.redis_url.get_secret_value()
-    return RedisStore(url, settings.ttl_s, settings.redis_timeout_s)
+    return RedisStore(url, settings.ttl_s, settings.redis_timeout_s, settings.redis_prefix)

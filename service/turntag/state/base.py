@@ -55,7 +55,7 @@ class Store(Protocol):
         """Forget these conversations, if they exist."""
 
     async def check(self) -> None:
-        """Return if the store answers."""
+        """Return if the store would take a write."""
 
     async def aclose(self) -> None:
         """Let go of connections."""

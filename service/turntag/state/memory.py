@@ -17,6 +17,7 @@ from turntag.state.base import (
     Entry,
     Placement,
 )
+from turntag.state.failure_log import FailureLog
 
 _ID_SIZE, _INDEX_SIZE = 8, 6
 
@@ -70,8 +71,14 @@ class MemoryStore:
 
     def __init__(self, ttl_s: int, max_conversations: int) -> None:
         self._ttl_s = ttl_s
-        self._capacity = max_conversations
+        self.capacity = max_conversations
+        self._failures = FailureLog()
         self._conversations: OrderedDict[str, _Conversation] = OrderedDict()  # By expiry.
+
+    def count(self) -> int:
+        """How many conversations it holds."""
+        self._expire()
+        return len(self._conversations)
 
     async def append(
         self, entries: Sequence[Entry], history_length: int
@@ -101,12 +108,13 @@ class MemoryStore:
         conversation = conversations.get(entry.key) or _Conversation()
         placement = conversation.find_place(entry, history_length)
         if placement[0] == PLACED and entry.commit:
-            if not conversation.messages and len(conversations) >= self._capacity:
-                return StoreFullError(
-                    f"The server already holds {self._capacity:,} conversations. Delete some, "
-                    "raise TURNTAG_MAX_CONVERSATIONS, or use Redis.",
-                    one_conversation=True,
+            if not conversation.messages and len(conversations) >= self.capacity:
+                cause = (
+                    f"The server already holds {self.capacity:,} conversations. Delete some, "
+                    "raise TURNTAG_MAX_CONVERSATIONS, or use Redis."
                 )
+                self._failures.report("The memory store is full.", StoreFullError.code, cause)
+                return StoreFullError(cause, one_conversation=True)
             conversation.add(entry, history_length)
             conversation.expires = expires
             conversations[entry.key] = conversation

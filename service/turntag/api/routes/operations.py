@@ -41,15 +41,16 @@ async def check_liveness() -> Response:
 
 @router.get("/readyz", openapi_extra=openapi.HEALTH, responses=openapi.errors(503, public=True))
 async def check_readiness(request: Request) -> Response:
-    """Answer 200 if the models are warm and Redis answers."""
+    """Answer 200 if the models are warm and Redis would take a write."""
     await service_of(request).store.check()
     return json_response(Health())
 
 
 @router.get("/metrics", response_class=PlainTextResponse, responses=openapi.errors())
-async def get_metrics() -> Response:
+async def get_metrics(request: Request) -> Response:
     """Give the metrics of all workers, for Prometheus."""
-    return PlainTextResponse(metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    text = metrics.render(service_of(request).store)
+    return PlainTextResponse(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def _describe(served: Served, service: Service) -> ModelInfo:

@@ -1,9 +1,8 @@
 -- Appends messages to conversations, each atomically. memory.py does the same in Python.
 --
 -- KEYS  the conversations. docs/state.md describes their values.
--- ARGV  the time to live and the history length. Then, for each key, its number of messages and
---       five values for each: commit (1 or 0), expected index (or ''), receipt (or ''), its number
---       of turns, and its last turns, as many as a history holds, end to end.
+-- ARGV  one string, since each argument costs the client more than the script spends on it. It is
+--       packed as HEADER. Then comes, for each key, a COUNT and that many of MESSAGE.
 --
 -- Returns for each key an error, or {outcome, index, history} for each of its messages. For a key
 -- with no messages it returns the next index and the seconds left to live.
@@ -14,7 +13,15 @@ local PLACED, REPLAYED, DUPLICATE, MISMATCH = 0, 1, 2, 3
 local ID_SIZE, INDEX = 8, '<I6'
 local IDS_SIZE = REMEMBERED_IDS * (ID_SIZE + 6)
 
-local ttl, history_length = ARGV[1], tonumber(ARGV[2])
+-- The time to live, and the history length.
+local HEADER = '<I4I4'
+local COUNT = '<I4'
+-- Commit (1 or 0), the expected index (or -1), its number of turns, its receipt (or ''), and its
+-- last turns, as many as a history holds, end to end. `c0` is a string that follows its length.
+local MESSAGE = '<BdI4Bc0I4c0'
+
+local packed = ARGV[1]
+local ttl, history_length, at = struct.unpack(HEADER, packed)
 local next_index, messages, ids, recent, turns -- The conversation at hand.
 
 local function load(key)
@@ -37,7 +44,7 @@ local function history(index)
   return found
 end
 
-local function place(commit, expected, receipt, count, last_turns)
+local function place(commit, expected, count, receipt, last_turns)
   local id = receipt ~= '' and string.sub(receipt, 1, ID_SIZE)
   local seen = id and string.find(ids, id, 1, true)
   if seen then
@@ -46,10 +53,10 @@ local function place(commit, expected, receipt, count, last_turns)
     end
     return {DUPLICATE, (struct.unpack(INDEX, ids, seen + ID_SIZE)), {}}
   end
-  if expected ~= '' and tonumber(expected) ~= next_index then return {MISMATCH, next_index, {}} end
+  if expected ~= -1 and expected ~= next_index then return {MISMATCH, next_index, {}} end
 
   local placement = {PLACED, next_index, history(next_index)}
-  if commit == '0' then return placement end
+  if commit == 0 then return placement end
 
   messages = messages + 1
   if id then
@@ -69,28 +76,37 @@ end
 -- The only write, so a failure leaves the conversation as it was.
 local function save(key)
   local kept = {} -- The history of each message that can be replayed, and of the next.
-  for at = 1, #recent + 1 do
-    local index = recent[at] and recent[at][2] or next_index
+  for number = 1, #recent + 1 do
+    local index = recent[number] and recent[number][2] or next_index
     for before = index - history_length, index - 1 do kept[before] = turns[before] end
   end
   redis.call('SET', key, cmsgpack.pack(FORMAT, next_index, messages, ids, recent, kept), 'EX', ttl)
 end
 
-local function append(key, first, last)
+local function append(key, arrivals)
   load(key)
-  if first > last then return messages > 0 and {next_index, redis.call('TTL', key)} end
+  if #arrivals == 0 then return messages > 0 and {next_index, redis.call('TTL', key)} end
   local placements, messages_before = {}, messages
-  for at = first, last, 5 do placements[#placements + 1] = place(unpack(ARGV, at, at + 4)) end
+  for number, message in ipairs(arrivals) do placements[number] = place(unpack(message)) end
   if messages > messages_before then save(key) end
   return placements
 end
 
-local replies, at = {}, 3
+-- The next key's messages. Each struct.unpack ends with the position after what it read.
+local function read_messages()
+  local arrivals, count = {}, nil
+  count, at = struct.unpack(COUNT, packed, at)
+  for number = 1, count do
+    arrivals[number] = {struct.unpack(MESSAGE, packed, at)}
+    at = table.remove(arrivals[number])
+  end
+  return arrivals
+end
+
+local replies = {}
 for number, key in ipairs(KEYS) do
-  local last = at + 5 * ARGV[at]
-  local worked, reply = pcall(append, key, at + 1, last) -- One key fails alone.
+  local worked, reply = pcall(append, key, read_messages()) -- One key fails alone.
   replies[number] = reply
   if not worked and type(reply) == 'string' then replies[number] = {err = reply} end
-  at = last + 1
 end
 return replies

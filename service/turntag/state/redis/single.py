@@ -1,0 +1,34 @@
+"""One Redis server, or a proxy that looks like one."""
+
+from typing import Any
+
+from redis.asyncio import Redis
+from redis.exceptions import MovedError, ReadOnlyError
+
+from turntag.state.redis.scripts import Command
+from turntag.state.redis.topology import Topology, send_to
+
+# The host name may lead to a new primary by now, or the server may be part of a cluster.
+_WRONG_SERVER = (ReadOnlyError, MovedError)
+
+
+class SingleServer(Topology):
+    def __init__(self, client: Redis, *, mixes_keys: bool) -> None:
+        super().__init__()
+        self._client = client
+        self.mixes_keys = mixes_keys
+
+    async def run(self, commands: dict[str, Command], deadline: float) -> dict[str, Any]:
+        return await self._run_on("", self._send, commands, deadline)
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+    async def _send(self, commands: list[Command]) -> list[Any]:
+        replies = await send_to(self._client, commands)
+        for reply in replies:
+            # A script's reply has an item for each key, and any of them may be an error.
+            for item in reply if isinstance(reply, list) else [reply]:
+                if isinstance(item, _WRONG_SERVER):
+                    self.is_outdated = True
+        return replies
