@@ -22,4 +22,5 @@ def read() -> Corpus:
 
 def written(pairings: int = 1) -> list[Dialog]:
     """The training data that comes with turntag."""
-    return conversations("train/*.txt") + exchanges.dialogs(pairings)
+    whole = conversations("train/*.txt")
+    return whole + exchanges.dialogs(whole, pairings)

@@ -6,10 +6,9 @@ from random import Random
 
 from turntag.engine.text import sentence_spans
 from turntag_training.data.corpora.chat.files import Block, Line, reply_blocks
-from turntag_training.data.corpora.chat.gibberish import gibberish
+from turntag_training.data.corpora.chat.strays import strays
 from turntag_training.data.corpora.corpus import Dialog, Row
 
-_GIBBERISH = 8000
 _JOINED_SHARE = 0.15
 """Of a source's replies to proposals, how many more are made by joining two."""
 
@@ -19,14 +18,14 @@ _ENGLISH_CUE, _SPLIT_CUE, _ASIDES, _NO_CUE = 0.15, 0.3, 0.25, 0.3
 # For replies that need no cue, the kinds that they may follow. An unknown word may be a name.
 _CUE_KINDS = {
     "any": ["proposal"] * 4 + ["check", "news", "news", "more", "ask", "choice"],
-    "unreadable": ["proposal"] * 4 + ["check", "check", "news", "mind", "more"],
+    "stray": ["proposal"] * 4 + ["check", "check", "news", "mind", "more"],
 }
 # The acts that outrank a short yes that comes before them.
 _RESERVATIONS = {"amend", "unsure", "hold", "handoff", "yes_no_question", "open_question", "deny"}
 _SHORT = 14
 
 
-def dialogs(pairings: int) -> list[Dialog]:
+def dialogs(conversations: list[Dialog], pairings: int) -> list[Dialog]:
     """Each reply is in this many conversations, whose source is `replies-` and that of its file."""
     blocks = reply_blocks()
     cues: dict[tuple[str, str], list[Line]] = defaultdict(list)
@@ -38,8 +37,8 @@ def dialogs(pairings: int) -> list[Dialog]:
     for source, its_blocks in by_source.items():
         pairer = _Pairer(source, cues)
         made += pairer.dialogs(_pooled([*its_blocks, pairer.joined(its_blocks)]), pairings)
-    pairer = _Pairer("gibberish", cues)
-    return made + list(pairer.dialogs([pairer.unreadable()], pairings=1))
+    stray = Block("strays", "stray", [], strays(conversations, Random(0)))
+    return made + list(_Pairer(stray.source, cues).dialogs([stray], pairings=1))
 
 
 class _Pairer:
@@ -75,10 +74,6 @@ class _Pairer:
                 opener = random.choice(openers[first]).rstrip(".!")
                 replies.append(Line(opener + random.choice([" ", ", ", ". "]) + text, act))
         return Block(self._source, "proposal", [], replies)
-
-    def unreadable(self) -> Block:
-        lines = [Line(gibberish(self._random), "other") for _ in range(_GIBBERISH)]
-        return Block(self._source, "unreadable", [], lines)
 
     def _rounds(self, block: Block) -> Iterator[list[Row]]:
         """Every reply once. In a round, the bot says the same cue again after each reply."""
