@@ -65,7 +65,7 @@ def use_every_route(client, prefix, tagger, name):
         "openapi.json",
     ]
     assets = re.findall(r'(?:src|href)="([^"]+)"', client.get(f"{prefix}/docs").text)
-    for address in [f"{prefix}/{page}" for page in pages] + assets:
+    for address in [f"{prefix}/{page}" for page in pages + assets]:
         assert client.get(address).status_code == 200, address
 
 

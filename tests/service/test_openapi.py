@@ -13,9 +13,9 @@ MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 
 
 def test_schemathesis_finds_no_fault(main_bundle, tmp_path):
-    # This route takes a file, so a body that fits the schema can rightly be refused.
+    # These routes take a file, so a body that fits the schema can rightly be refused.
     (tmp_path / "schemathesis.toml").write_text(
-        '[[operations]]\ninclude-path = "/transcripts"\n'
+        '[[operations]]\ninclude-path-regex = "^/transcripts"\n'
         "checks.positive_data_acceptance.enabled = false\n"
     )
     program = Path(sys.executable).with_name("schemathesis")
@@ -38,8 +38,7 @@ def test_the_reference_page_loads_only_the_servers_own_files(memory_api):
     addresses = re.findall(r'(?:src|href)="([^"]+)"', memory_api.http.get("/docs").text)
     assert addresses
     for address in addresses:
-        assert address.startswith("/docs/")
-        assert memory_api.http.get(address).status_code == 200
+        assert memory_api.http.get(f"/{address}").status_code == 200
 
 
 def test_the_manual_lists_every_route_code_and_setting(memory_api):

@@ -148,8 +148,8 @@ class Server(Process):
 
     MAIN = "turntag.cli.main()"
 
-    def __init__(self, *arguments, **settings):
-        self.port = free_port()
+    def __init__(self, *arguments, port=None, **settings):
+        self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(base_url=self.url, timeout=PATIENCE_S, trust_env=False)
         super().__init__(

@@ -11,6 +11,7 @@ from turntag.api.access import is_public
 from turntag.errors import error_kinds
 from turntag.results import Alternative, Label
 from turntag.serving.messages import MAX_NAME, Utterance
+from turntag.transcripts import Reading, write_xlsx
 
 DESCRIPTION = """\
 Labels each utterance of a conversation with its dialog act, as it arrives.
@@ -67,26 +68,56 @@ _CHAT = replies.ModelInfo(
     licence="The terms of that data.",
     provider="CPUExecutionProvider",
 )
+_ROW = {
+    "conversation_id": "talk.txt",
+    "index": 0,
+    "speaker": "Ann",
+    "text": "Shall I book it?",
+    "act": "offer",
+    "confidence": 0.97,
+}
+_READING = Reading(["text"], conversations=1, speakers=1, utterances=1)
+_DESCRIBED = {
+    "summary": " ".join(_READING.lines()),
+    "reading": _READING.to_json(),
+    "columns": [*_ROW, "reason"],
+    "rows": [_ROW],
+}
+_BINARY = {"schema": {"type": "string", "format": "binary"}}
 
 
-def _content(example: Struct, *, ndjson: bool = False) -> dict[str, Any]:
-    """A body of the example's class."""
+def _line(example: object) -> str:
+    return f"{wire.encode(example).decode()}\n"
+
+
+def _text(example: str) -> dict[str, Any]:
+    return {"schema": {"type": "string"}, "example": example}
+
+
+def _content(example: Struct, line: Struct | None) -> dict[str, Any]:
+    """A body of the example's class or, if there is a `line`, NDJSON of such lines."""
     _DOCUMENTED.append(type(example))
     schema = {"$ref": _SCHEMAS + type(example).__name__}
     content: dict[str, Any] = {
         wire.JSON: {"schema": schema, "example": decode(wire.encode(example))}
     }
-    if ndjson:
-        content[wire.NDJSON] = {}
+    if line:
+        content[wire.NDJSON] = _text(_line(line))
     return {"content": content}
 
 
-def _takes(example: Struct, *, ndjson: bool = False) -> dict[str, Any]:
-    return {"requestBody": {"required": True} | _content(example, ndjson=ndjson)}
+def _takes(example: Struct, *, line: Struct | None = None) -> dict[str, Any]:
+    return {"requestBody": {"required": True} | _content(example, line)}
 
 
-def _gives(example: Struct, *, ndjson: bool = False) -> dict[str, Any]:
-    return {"responses": {"200": _content(example, ndjson=ndjson)}}
+def _gives(example: Struct, *, line: Struct | None = None) -> dict[str, Any]:
+    return {"responses": {"200": _content(example, line)}}
+
+
+def _exchanges_files(takes: dict[str, Any], gives: dict[str, Any]) -> dict[str, Any]:
+    """Each is a body by its media type."""
+    request = {"required": True, "content": takes}
+    return {"requestBody": request, "responses": {"200": {"content": gives}}}
 
 
 ADD_UTTERANCE = {"parameters": [_ID, _MODEL]} | _takes(Utterance("ok", "user")) | _gives(_REPLY)
@@ -94,12 +125,25 @@ DELETE_CONVERSATION = {"parameters": [_ID]}
 GET_CONVERSATION = {"parameters": [_ID]} | _gives(
     replies.ConversationState("42", "chat", 8, 86_400)
 )
-BATCH = _takes(wire.Batch([_SAID]), ndjson=True) | _gives(
-    replies.BatchLabels("chat", [_LABELLED]), ndjson=True
+BATCH = _takes(wire.Batch([_SAID]), line=_SAID) | _gives(
+    replies.BatchLabels("chat", [_LABELLED]), line=_LABELLED
 )
 LIST_MODELS = _gives(replies.Models("chat", [_CHAT]))
 GET_MODEL = _gives(_CHAT)
 HEALTH = _gives(replies.Health())
+LABEL_TRANSCRIPT = _exchanges_files(
+    {"text/plain": _text("Ann: Shall I book it?\nBob: ok\n"), "application/octet-stream": _BINARY},
+    {
+        wire.NDJSON: _text(_line(_ROW)),
+        wire.JSON: {"example": _DESCRIBED},
+        "text/csv": _text(f"{','.join(_ROW)}\r\n{','.join(map(str, _ROW.values()))}\r\n"),
+        write_xlsx.media_type: _BINARY,
+    },
+)
+WRITE_WORKBOOK = _exchanges_files(
+    {wire.NDJSON: _text(_line(["text", "act"]) + _line(["ok", "affirm"]))},
+    {write_xlsx.media_type: _BINARY},
+)
 
 
 def errors(*statuses: int, public: bool = False) -> dict[int | str, dict[str, Any]]:

@@ -1,6 +1,6 @@
 """Reads files whole, to check them and find where each conversation ends, and then labels them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TypeVar
 
@@ -9,6 +9,7 @@ from turntag.transcripts.batches import Batch, Spool, in_batches
 from turntag.transcripts.columns import Columns
 from turntag.transcripts.formats import read_source
 from turntag.transcripts.labeller import Encoded, Labeller, Starts
+from turntag.transcripts.rows import Row
 from turntag.transcripts.shape import Labelled, Shape
 from turntag.transcripts.source import Source
 from turntag.transcripts.survey import Survey
@@ -21,7 +22,8 @@ class Transcripts:
     """Files that have been read and found sound. `on_read` gets the number of rows so far.
 
     `reading` says what was read, and `shape` is what a writer needs to know. If `workers` are
-    given, they begin at once, and `render` must be given the same ones.
+    given, they begin at once, and `render` must be given the same ones. The rows pass through
+    `checked` as they are read, so that it can refuse too many.
     """
 
     def __init__(
@@ -30,12 +32,13 @@ class Transcripts:
         columns: Columns,
         on_read: Callable[[int], None] = lambda rows: None,
         workers: Workers | None = None,
+        checked: Callable[[Iterable[Row]], Iterable[Row]] = iter,
     ) -> None:
         survey = Survey(sources)
 
         def read() -> Iterator[Batch]:
             files = (read_source(source, columns, survey.reading) for source in sources)
-            for rows, batch in in_batches(chain.from_iterable(files)):
+            for rows, batch in in_batches(checked(chain.from_iterable(files))):
                 survey.add(rows)
                 on_read(survey.shape.rows)
                 yield batch

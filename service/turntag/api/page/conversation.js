@@ -1,149 +1,155 @@
-// The live conversation. The page keeps every turn, so it can tell them to the server anew
-// after a change of model, a lost connection or an expiry.
+// The conversation panel: the messages, the box to type in, and the details of one of them.
 
-import { bar, byId, chip, element, meaning, percent, plural } from "./common.js";
-import { Stream } from "./stream.js";
+import { chat, replace, replaced, undo, update } from "./chat.js";
+import { actChooser } from "./corrections.js";
+import { bar, button, byId, chip, element, meaning, percent, plural, quiet, said } from "./elements.js";
+import { EXAMPLES } from "./examples.js";
 
-const EXAMPLES = {
-  "Support chat": [
-    ["user", "hi, my parcel still hasn't arrived"],
-    ["agent", "I'm sorry about that."],
-    ["user", "where is it now?"],
-    ["agent", "It was held up at the depot."],
-    ["user", "ok"],
-    ["agent", "Shall I send you a new one?"],
-  ],
-  "Phone call, no punctuation": [
-    ["agent", "good morning city clinic"],
-    ["user", "i need to move my appointment"],
-    ["agent", "what is your date of birth"],
-    ["user", "sorry say that again"],
-    ["agent", "your date of birth please"],
-    ["user", "the ninth of june"],
-    ["agent", "is friday any good"],
-    ["user", "no i'm working then"],
-  ],
-  "Small talk": [
-    ["agent", "Do you have any pets?"],
-    ["user", "Yeah, we have two dogs."],
-    ["agent", "Uh-huh."],
-    ["user", "I think they're good for the kids."],
-    ["agent", "Oh, absolutely."],
-    ["user", "But, um, so"],
-  ],
-};
-const SHOWN_ACTS = 5;
+// How long the last draft's act may stand beside newer text. Without this it would flicker.
+const STALE_MS = 300;
+const IME_KEY_CODE = 229;
 
-let turns = [];
-let stream = null;
-let previewing = false;
+const { speaker: speakerChoice, draft: box } = byId("composer").elements;
+const items = new WeakMap();
+let chosen = null;
+let staleTimer = null;
 
-const composer = byId("composer").elements;
-const draft = () => ({ speaker: composer.speaker.value, text: composer.draft.value });
+const otherSpeaker = (speaker) => (speaker === "user" ? "agent" : "user");
 
-/** Starts a conversation on the server, and tells it the turns so far. */
-export function restart(script = turns) {
-  stream?.end();
-  stream = new Stream();
-  previewing = false;
-  turns = [];
-  byId("turns").replaceChildren();
-  inspect(null);
-  for (const { speaker, text } of script) commit({ speaker, text });
-  preview();
+function turnsBefore(turn) {
+  const turns = turn === chat.draft ? chat.turns : chat.turns.slice(0, chat.turns.indexOf(turn));
+  return turns.filter(({ refusal }) => !refusal);
 }
 
-async function ask({ speaker, text }, options) {
-  const reply = await stream.send({ speaker, text, top_k: SHOWN_ACTS, ...options });
-  if (reply.error?.code === "index_mismatch") restart();
-  else byId("problem").textContent = reply.error?.detail ?? "";
-  return reply;
-}
-
-async function commit(turn) {
-  const caption = element("small", {}, turn.speaker);
-  turn.button = element("button", { onclick: () => inspect(turn) }, element("bdi", {}, turn.text), caption);
-  byId("turns").append(element("li", { className: turn.speaker }, turn.button));
-  const label = await ask(turn, { expected_index: turns.push(turn) - 1 });
-  if (label.error?.code === "invalid_input") return takeBack(turn);
-  if (label.error) return;
-  turn.label = label;
-  caption.append(chip(label.act), percent(label.confidence));
+function showChat() {
+  chosen = null;
+  byId("turns").replaceChildren(...chat.turns.map(message));
+  byId("example").value = chat.example;
+  byId("undo").hidden = !replaced.length;
+  speakerChoice.value = chat.draft.speaker;
+  box.value = chat.draft.text;
   byId("turns").scrollTop = byId("turns").scrollHeight;
-  if (!composer.draft.value.trim()) inspect(turn);
+  showDraft();
 }
 
-/** Returns a text that the server refused to the composer. */
-function takeBack(turn) {
-  turns = turns.filter((other) => other !== turn);
-  turn.button.parentNode.remove();
-  composer.draft.value ||= turn.text;
-  composer.speaker.value = turn.speaker;
-}
-
-/** Labels the draft without storing it. One request is under way at most, for the newest text. */
-async function preview() {
-  const turn = draft();
-  if (!turn.text.trim()) {
-    byId("draft-act").replaceChildren();
-    return inspect(turns.at(-1));
+function message(turn) {
+  if (!items.has(turn)) {
+    const onclick = ({ target }) => target.matches("small :is(button, select)") || choose(turn);
+    const text = element("button", {}, said(turn.text));
+    items.set(turn, element("li", { className: turn.speaker, onclick }, text, caption(turn)));
   }
-  if (stream.closed) return restart();
-  if (previewing) return;
-  previewing = true;
-  const label = await ask(turn, { commit: false, expected_index: turns.length });
-  if (label.error?.code === "index_mismatch") return;
-  previewing = false;
-  if (JSON.stringify(turn) !== JSON.stringify(draft())) return preview();
-  byId("draft-act").replaceChildren(label.error ? "" : chip(label.act));
-  inspect(label.error ? null : { ...turn, label });
+  return items.get(turn);
 }
+
+function caption(turn) {
+  const { speaker, label, refusal } = turn;
+  const line = (...parts) => element("small", {}, speaker, ...parts);
+  if (refusal) return line(element("span", { className: "refusal" }, refusal), button("Edit", () => takeBack(turn)));
+  if (!label) return line(element("em", {}, "waiting…"));
+  return line(actChooser(turn, turnsBefore(turn), label.act), quiet(percent(label.confidence)));
+}
+
+function showLabel(turn) {
+  const list = byId("turns");
+  const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 8;
+  items.get(turn)?.lastChild.replaceWith(caption(turn));
+  if (atEnd) list.scrollTop = list.scrollHeight;
+  if (turn === chat.draft) showDraft();
+  else if (turn === inspected()) inspect();
+}
+
+function showDraft() {
+  const { text, label, refusal } = chat.draft;
+  clearTimeout(staleTimer);
+  staleTimer = null;
+  byId("draft-act").replaceChildren(label ? chip(label.act) : text.trim() && !refusal ? "…" : "");
+  byId("draft-problem").textContent = refusal ?? "";
+  inspect();
+}
+
+function choose(turn) {
+  chosen = turn;
+  inspect();
+}
+
+const inspected = () => chosen ?? (chat.draft.text.trim() ? chat.draft : chat.turns.at(-1));
 
 /** Shows a turn's act, its alternatives and the history that the model saw. */
-function inspect(turn) {
+function inspect() {
+  const turn = inspected();
   const label = turn?.label;
-  for (const other of turns) other.button.ariaCurrent = other === turn;
+  for (const other of chat.turns) items.get(other).firstChild.ariaCurrent = other === turn;
+  byId("inspector").classList.toggle("chosen", !!(chosen && label));
   byId("label").hidden = !label;
   byId("no-label").hidden = !!label;
   if (!label) return;
-  byId("label-text").textContent = turn.text;
+  byId("label-text").replaceChildren(said(turn.text));
   byId("label-act").replaceChildren(chip(label.act));
   byId("label-meaning").textContent = meaning(label.act);
   const ranking = [{ act: label.act, probability: label.confidence }, ...label.alternatives];
   byId("ranking").replaceChildren(
     ...ranking.map(({ act, probability }) => bar(act, probability, percent(probability))),
   );
+  const history = turnsBefore(turn).slice(label.index - label.context);
   byId("history-title").textContent = `History used: ${plural(label.context, "utterance")}`;
   byId("history").replaceChildren(
-    ...turns
-      .slice(label.index - label.context, label.index)
-      .map(({ speaker, text }) => element("li", {}, element("span", { className: "quiet" }, speaker), " ", text)),
+    ...history.map(({ speaker, text }) => element("li", {}, quiet(speaker), said(text))),
   );
 }
 
-function load(script) {
-  composer.draft.value = "";
-  composer.speaker.value = script.at(-1)?.[0] === "user" ? "agent" : "user";
-  restart(script.map(([speaker, text]) => ({ speaker, text })));
+/** Returns a text that the server refused to the box, ahead of what is there. */
+function takeBack(turn) {
+  const draft = { speaker: turn.speaker, text: [turn.text, box.value].filter(Boolean).join(" ") };
+  update({ turns: chat.turns.filter((other) => other !== turn), draft });
+  showChat();
+  box.focus();
 }
 
-byId("composer").oninput = preview;
+function loadExample(example) {
+  const turns = (EXAMPLES[example] ?? []).map(([speaker, text]) => ({ speaker, text }));
+  replace({ turns, draft: { speaker: otherSpeaker(turns.at(-1)?.speaker), text: "" }, example });
+  showChat();
+}
+
+byId("composer").oninput = () => {
+  chosen = null;
+  byId("example").value = "";
+  update({ draft: { speaker: speakerChoice.value, text: box.value }, example: "" });
+  if (box.value.trim()) staleTimer ??= setTimeout(showDraft, STALE_MS);
+  else showDraft();
+};
 byId("composer").onsubmit = (event) => {
   event.preventDefault();
-  const turn = draft();
-  if (!turn.text.trim()) return;
-  composer.draft.value = "";
-  composer.speaker.value = turn.speaker === "user" ? "agent" : "user";
-  if (stream.closed) restart();
-  commit(turn);
-  preview();
-  composer.draft.focus();
+  const { speaker, text } = chat.draft;
+  if (!text.trim()) return;
+  update({ turns: [...chat.turns, { speaker, text }], draft: { speaker: otherSpeaker(speaker), text: "" } });
+  showChat();
+  box.focus();
 };
+// The Enter that picks a word in an input method sends nothing. Safari marks it only by its code.
+box.onkeydown = (event) => {
+  if (event.key === "Enter" && (event.isComposing || event.keyCode === IME_KEY_CODE)) event.preventDefault();
+};
+// A click on a speaker leaves the focus in the box.
+byId("speakers").onmousedown = (event) => {
+  event.preventDefault();
+  box.focus();
+};
+
 byId("example").append(...Object.keys(EXAMPLES).map((name) => new Option(name)));
-byId("example").onchange = ({ target }) => load(EXAMPLES[target.value] ?? []);
+byId("example").onchange = ({ target }) => loadExample(target.value);
 byId("clear").onclick = () => {
-  byId("example").value = "";
-  load([]);
-  composer.draft.focus();
+  loadExample("");
+  box.focus();
 };
-addEventListener("pagehide", () => stream?.end());
+byId("undo").onclick = () => {
+  undo();
+  showChat();
+  box.focus();
+};
+byId("close").onclick = () => choose(null);
+addEventListener("label", ({ detail }) => showLabel(detail));
+addEventListener("model", () => [...chat.turns, chat.draft].forEach(showLabel));
+
+showChat();
+box.focus({ preventScroll: true });

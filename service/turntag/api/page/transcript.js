@@ -1,83 +1,142 @@
-// A dropped transcript. The server reads, labels and writes it, as `turntag label` does.
+// Dropped files, and how each is read. The server reads and labels them as `turntag label` does.
 
-import { bar, byId, call, chip, element, plural, session } from "./common.js";
+import { connect } from "./connection.js";
+import { download } from "./downloads.js";
+import { button, byId, element } from "./elements.js";
+import { correctedRows, showRows } from "./rows.js";
+import { call, isRefusal, json, session } from "./server.js";
 
-const SHOWN_ROWS = 500;
-const SHOWN_SPEAKERS = 12;
+const PATIENCE_MS = 120_000;
+const MAX_MEGABYTES = Number(byId("max-megabytes").textContent);
+const ROLES = ["text", "speaker", "conversation"];
 
-let transcript = null;
-let reading = null;
+const controls = byId("reading").elements;
+/** By name. Each is {name, content, options, columns}, and later has a `result` or an `error`. */
+const files = new Map();
+let shown = null;
+let upload = null;
 
-function upload(output, signal) {
-  const options = Object.fromEntries(new FormData(byId("reading")));
-  const query = new URLSearchParams({ ...options, name: transcript.name, model: session.model.name, output });
-  return call(`transcripts?${query}`, { method: "POST", body: transcript, signal });
+/** A copy, since the file on disk may be moved or changed before it is labelled anew. */
+async function contentOf(file) {
+  if (file.size > MAX_MEGABYTES * 2 ** 20) {
+    return new Error(`${file.name} is larger than ${MAX_MEGABYTES} MB. Label it with \`turntag label\`.`);
+  }
+  return file.arrayBuffer().catch(() => new Error(`${file.name} cannot be read. If it is a folder, zip it.`));
 }
 
-export async function labelTranscript(file = transcript) {
-  if (!file) return;
-  transcript = file;
-  reading?.abort();
-  const { signal } = (reading = new AbortController());
-  byId("labelled").hidden = byId("downloads").hidden = true;
-  byId("transcript-problem").textContent = "";
-  byId("transcript-status").textContent = `Labelling ${file.name}…`;
+async function add(chosen) {
+  if (!chosen.length) return;
+  for (const file of chosen) {
+    files.set(file.name, { name: file.name, content: await contentOf(file), options: {}, columns: [] });
+  }
+  byId("files").replaceChildren(...[...files.keys()].map((name) => new Option(name, name)));
+  byId("files").value = chosen[0].name;
+  byId("file-count").textContent = files.size;
+  byId("file-choice").hidden = files.size < 2;
+  byId("reading-options").open = false;
+  await open(files.get(chosen[0].name), () => byId("transcript").scrollIntoView());
+}
+
+function labelAnew() {
+  shown.result = shown.error = null;
+  open(shown);
+}
+
+/** Shows a file, and labels it if that is still to do. `onShow` is called before and after. */
+async function open(file, onShow = () => {}) {
+  shown = file;
+  upload?.abort();
+  const { signal } = (upload = new AbortController());
+  show();
+  onShow();
+  if (file.result || file.error) return;
+  const outcome = await send(file, signal).then((result) => ({ result }), (error) => ({ error }));
+  if (signal.aborted) return;
+  Object.assign(file, outcome);
+  file.columns = outcome.result?.reading.columns ?? outcome.error.columns ?? file.columns;
+  show();
+  onShow();
+}
+
+async function send({ name, content, options }, signal) {
+  if (content instanceof Error) throw Object.assign(content, { code: "invalid_input" });
+  if (!session.model) throw new Error("The page is not connected to the server yet.");
+  const query = new URLSearchParams({ ...options, name, model: session.model.name, output: "json" });
   try {
-    const lines = await (await upload("jsonl", signal)).text();
-    showRows(lines.split("\n").filter(Boolean).map((json) => JSON.parse(json)));
+    const request = { method: "POST", body: content, signal, patienceMs: PATIENCE_MS };
+    return await json(await call(`transcripts?${query}`, request), keepLongIntegers);
   } catch (error) {
-    if (signal.aborted) return;
-    byId("transcript-status").textContent = "";
-    byId("transcript-problem").textContent = error.message;
+    if (!signal.aborted && !isRefusal(error)) connect();
+    throw error;
   }
 }
 
-const figure = (caption, items) =>
-  element("figure", {}, element("figcaption", {}, caption), element("ol", {}, ...items));
+/** JavaScript would round an id of 19 digits. */
+const keepLongIntegers = (name, value, context) =>
+  Number.isInteger(value) && !Number.isSafeInteger(value) && context ? JSON.rawJSON(context.source) : value;
 
-function line({ speaker, text, act, reason }) {
-  const who = element("span", { className: "quiet" }, speaker ?? "");
-  return element("li", {}, who, element("bdi", {}, text), act === null ? reason : chip(act));
+function show() {
+  const { name, result, error } = shown;
+  byId("transcript-status").replaceChildren(
+    ...(result ? [element("bdi", {}, name), ` · ${result.summary}`] : error ? [] : [`Labelling ${name}…`]),
+  );
+  showProblem(error);
+  if (error && !isRefusal(error)) byId("transcript-problem").append(button("Try again", labelAnew));
+  showOptions();
+  byId("labelled").hidden = byId("downloads").hidden = !result;
+  showRows(result?.rows ?? []);
 }
 
-function showRows(rows) {
-  const cut = rows.length > SHOWN_ROWS ? ` The first ${SHOWN_ROWS} are shown.` : "";
-  byId("transcript-status").textContent = `${transcript.name}: ${plural(rows.length, "utterance")}.${cut}`;
-  const conversations = Map.groupBy(rows.slice(0, SHOWN_ROWS), (row) => row.conversation_id);
-  byId("rows").replaceChildren(...[...conversations].map(([id, said]) => figure(id, said.map(line))));
-  drawChart(rows.filter(({ act }) => act !== null));
-  byId("labelled").hidden = byId("downloads").hidden = false;
+/** The server names an option as a URL has it. The page names its control. */
+function showProblem(error) {
+  byId("transcript-problem").textContent = (error?.message ?? "")
+    .replace(/Name (it|one|its encoding) with `/, "Choose $1 under `")
+    .replace(/`(\w+)`/g, (quoted, name) => (controls[name] ? `“${controls[name].labels[0].textContent}”` : quoted));
 }
 
-/** The `[key, rows]` of each key, the commonest first. */
-const tally = (rows, key) => [...Map.groupBy(rows, key)].sort((a, b) => b[1].length - a[1].length);
-
-function drawChart(rows) {
-  const speakers = tally(rows, ({ speaker }) => speaker ?? "No speaker");
-  const figures = speakers.slice(0, SHOWN_SPEAKERS).map(([speaker, said]) => {
-    const acts = tally(said, ({ act }) => act);
-    const most = acts[0][1].length;
-    return figure(speaker, acts.map(([act, { length }]) => bar(act, length / most, length)));
-  });
-  const others = speakers.length - figures.length;
-  byId("chart").replaceChildren(...figures, others ? `and ${plural(others, "quieter speaker")}` : "");
-}
-
-async function download(format) {
-  const name = `${transcript.name.replace(/\.[^.]*$/, "")}.labelled.${format}`;
-  try {
-    const href = URL.createObjectURL(await (await upload(format)).blob());
-    element("a", { href, download: name }).click();
-    URL.revokeObjectURL(href);
-  } catch (error) {
-    byId("transcript-problem").textContent = error.message;
+function showOptions() {
+  const { options, columns, result, error } = shown;
+  const used = result?.reading.used ?? {};
+  const isMissing = { speaker: result?.reading.speakers === 0, conversation: result?.reading.conversations === 1 };
+  const hasUnused = columns.some((name) => !Object.values(used).flat().includes(name));
+  for (const role of ROLES) {
+    const control = controls[`${role}_column`];
+    const found = !result || options[control.name] ? "Find by name" : `Found: ${used[role].join(", ") || "none"}`;
+    control.replaceChildren(new Option(found, ""), ...columns.map((name) => new Option(name, name)));
+    control.value = options[control.name] ?? "";
+    control.parentNode.hidden = !columns.length;
+    control.ariaInvalid = error?.role === role || !!(isMissing[role] && hasUnused && !used[role].length);
   }
+  controls.encoding.value = options.encoding ?? "utf-8";
+  controls.encoding.ariaInvalid = !!error?.message.includes("`encoding`");
+  byId("one-conversation").hidden = !result || controls.conversation_column.ariaInvalid !== "true";
+  byId("reading-options").hidden = false;
+  byId("reading-options").open ||= !!byId("reading").querySelector("[aria-invalid=true]");
 }
 
-for (const button of byId("downloads").children) button.onclick = () => download(button.value);
-byId("reading").onchange = () => labelTranscript();
+async function save(format) {
+  const { name, result } = shown;
+  showProblem(null);
+  byId("downloads").disabled = true;
+  try {
+    await download(`${name.replace(/\.[^.]*$/, "")}.labelled`, format, result.columns, correctedRows());
+  } catch (error) {
+    showProblem(error);
+    connect();
+  }
+  byId("downloads").disabled = false;
+}
+
+for (const choice of byId("downloads").elements) choice.onclick = () => save(choice.value);
+byId("reading").onchange = ({ target }) => {
+  // In another encoding, the columns may have other names.
+  const others = target === controls.encoding ? {} : shown.options;
+  shown.options = { ...others, [target.name]: target.value };
+  labelAnew();
+};
+byId("files").onchange = ({ target }) => open(files.get(target.value));
 byId("file").onchange = ({ target }) => {
-  labelTranscript(target.files[0]);
+  add([...target.files]);
   target.value = ""; // The same file can be chosen again after an edit.
 };
 // The whole window takes a drop: a near miss would otherwise leave the page.
@@ -86,8 +145,15 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     byId("drop").classList.toggle("over", type === "dragover");
-    if (type !== "drop" || !session.model) return;
-    labelTranscript(event.dataTransfer.files[0]);
-    byId("transcript").scrollIntoView();
+    if (type === "drop") add([...event.dataTransfer.files]);
   });
 }
+addEventListener("model", () => {
+  for (const file of files.values()) file.result = null;
+  if (shown) labelAnew();
+});
+addEventListener("connect", ({ detail }) => {
+  if (!detail.recovered) return;
+  if (shown?.error) labelAnew();
+  else showProblem(null);
+});

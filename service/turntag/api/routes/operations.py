@@ -15,6 +15,8 @@ from turntag.replies import Health, ModelInfo, Models
 from turntag.serving import metrics
 from turntag.serving.service import Served, Service
 
+_ModelName = Annotated[str, Path(openapi_examples={"chat": {"value": "chat"}})]
+
 router = APIRouter(tags=["operations"])
 
 
@@ -27,7 +29,7 @@ async def list_models(request: Request) -> Response:
 
 
 @router.get("/models/{name}", openapi_extra=openapi.GET_MODEL, responses=openapi.errors(404, 422))
-async def get_model(request: Request, name: Annotated[str, Path(examples=["chat"])]) -> Response:
+async def get_model(request: Request, name: _ModelName) -> Response:
     """Describe a model: its acts, how much history it sees, its scores and its licence."""
     service = service_of(request)
     return json_response(_describe(service.model(unquote(name)), service))

@@ -1,4 +1,4 @@
-"""The page at `/`, and its files."""
+"""The pages at `/` and `/docs`, and their files."""
 
 from pathlib import Path
 
@@ -18,7 +18,9 @@ _PAGE = {
     if file.suffix in _MEDIA_TYPES
 }
 _PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
+    ),
     "Cache-Control": "no-cache",
 }
 
@@ -28,6 +30,11 @@ router = APIRouter()
 @router.get("/", include_in_schema=False)
 async def playground() -> Response:
     return await playground_file("index.html")
+
+
+@router.get("/docs", include_in_schema=False)
+async def reference() -> Response:
+    return await playground_file("docs.html")
 
 
 @router.get("/playground/{name}", include_in_schema=False)

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from turntag.transcripts.columns import Columns
+from turntag.transcripts.formulas import may_be_guarded, unguarded
 from turntag.transcripts.reading import Reading
 from turntag.transcripts.rows import Row
 from turntag.transcripts.source import Source
@@ -60,12 +61,12 @@ def _body(source: Source, header: Header, separator: str) -> Iterator[tuple[int,
         line = first = header.line + 1
         try:
             for cells in reader:
-                if "".join(cells).strip() and cells != repeat:
+                if (joined := "".join(cells)).strip() and cells != repeat:
                     if len(cells) != size:
                         if len(cells) <= text_at or "".join(cells[size:]).strip():
                             raise source.error(line, _uneven(size, len(cells), separator))
                         cells += [""] * (header.width - len(cells))
-                    yield line, cells
+                    yield line, unguarded(cells) if may_be_guarded(joined) else cells
                 line = first + reader.line_num
         except csv.Error as error:
             raise source.error(

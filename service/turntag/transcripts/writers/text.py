@@ -2,16 +2,15 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 import msgspec
 
+from turntag.transcripts.formulas import guarded
 from turntag.transcripts.shape import Labelled, Shape
 
 _JSON = msgspec.json.Encoder(enc_hook=str)
-_FORMULA = re.compile(r"(?!-\d+(?:[.,]\d+)?\Z)(?:[\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])")
 
 
 def json_lines(rows: Iterable[Labelled]) -> bytes:
@@ -31,12 +30,12 @@ def render_csv(rows: Sequence[Labelled], shape: Shape) -> bytes:
     cells = []
     for name, kinds in shape.columns().items():
         values = [row.get(name) for row in rows]
-        cells.append(values if kinds <= {int, float} else _defused(as_texts(values, kinds)))
+        cells.append(values if kinds <= {int, float} else guarded(as_texts(values, kinds)))
     return _csv_lines(zip(*cells, strict=True))
 
 
 def join_csv(pieces: Iterable[bytes], shape: Shape, stream: BinaryIO) -> None:
-    stream.write(_csv_lines([_defused(shape.columns())]))
+    stream.write(_csv_lines([guarded(shape.columns())]))
     stream.writelines(pieces)
 
 
@@ -51,11 +50,6 @@ def as_text(value: object) -> str | None:
     if isinstance(value, dict | list | bytes | bool):
         return _JSON.encode(value).decode().strip('"')
     return str(value)
-
-
-def _defused(cells: Iterable[str | None]) -> list[str | None]:
-    is_formula = _FORMULA.match
-    return [f"'{cell}" if cell and is_formula(cell) else cell for cell in cells]
 
 
 def _csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
