@@ -21,9 +21,9 @@ from turntag.serving.resources import usable_cpus
 from turntag.transcripts import Columns, Reading, Source, Summary, Transcripts, open_sources
 from turntag.transcripts.doubtful import correction_shape, for_correction
 from turntag.transcripts.files import STANDARD_INPUT
+from turntag.transcripts.labelling.workers import start_workers
 from turntag.transcripts.shape import Batches, Labelled, Shape
 from turntag.transcripts.summary import Counts, count_acts
-from turntag.transcripts.workers import start_workers
 from turntag.transcripts.writers import WRITERS, Writer, json_lines, write_json_lines
 from turntag.transcripts.writers.output import refuse_input, replacing
 

@@ -1,6 +1,6 @@
 """Reads the transcripts that users have, labels them and writes them out.
 
-files -> source -> formats/, tables/ -> rows -> labelling (or ray/) -> writers/, summary
+files -> source -> formats/, tables/ -> rows -> labelling/ (or ray/) -> writers/, summary
 """
 
 from turntag.transcripts.columns import Columns

@@ -178,11 +178,10 @@ def _may_hold(role: str, plain: str, values: Sequence[object]) -> bool:
     if role == "text":
         filled = [value for value in values if str(value) not in ("", "None", "nan", "<NA>")]
         # A few numbers under `text` itself may well be what somebody typed.
-        return len(filled) < (_FEW_VALUES if plain == "text" else 1) or not all(
-            map(is_number, filled)
-        )
-    if role == "conversation" and plain in _VAGUE_IDS:
-        return not any(isinstance(value, dict | list | bool | None) for value in values)
+        enough = _FEW_VALUES if plain == "text" else 1
+        return len(filled) < enough or not all(map(is_number, filled))
+    if role == "conversation" and plain in _VAGUE_IDS and values:
+        return not all(isinstance(value, dict | list | bool | None) for value in values)
     return True
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from turntag.results import Label
-from turntag.transcripts.batches import Spool
+from turntag.transcripts.labelling.batches import Spool
 from turntag.transcripts.shape import Batches, Labelled, Shape
 
 _CANDIDATES_PER_PICK = 20

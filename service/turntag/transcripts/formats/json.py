@@ -14,7 +14,7 @@ from pydantic_core import from_json
 
 from turntag.errors import InvalidInputError
 from turntag.transcripts.columns import Columns
-from turntag.transcripts.formats.records import Records, read_records
+from turntag.transcripts.formats.records.reader import Records, read_records
 from turntag.transcripts.reading import Reading
 from turntag.transcripts.rows import Row
 from turntag.transcripts.source import Source

@@ -21,13 +21,13 @@ from ray.data.context import DataContext, ShuffleStrategy
 from turntag.engine.bundle import Bundle
 from turntag.errors import InvalidInputError
 from turntag.tagger import Conversation
-from turntag.transcripts.batches import in_batches
 from turntag.transcripts.columns import Columns
 from turntag.transcripts.formats import read_source
-from turntag.transcripts.labeller import Labeller, load_labeller
+from turntag.transcripts.labelling.batches import in_batches
+from turntag.transcripts.labelling.labeller import Labeller, load_labeller
+from turntag.transcripts.labelling.survey import Survey
 from turntag.transcripts.shape import Labelled, Shape
 from turntag.transcripts.source import Source
-from turntag.transcripts.survey import Survey
 
 _ROWS_PER_SHARD = 100_000
 

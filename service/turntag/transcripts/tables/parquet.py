@@ -1,12 +1,14 @@
 """Parquet, a batch of rows at a time. Arrow is slow to import, so only its users load it."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turntag.transcripts.columns import Columns
-from turntag.transcripts.formats.records import Records, read_records
+from turntag.transcripts.formats.records.reader import Records, read_records
 from turntag.transcripts.reading import Reading
 from turntag.transcripts.rows import Row
 from turntag.transcripts.source import Source
@@ -23,7 +25,10 @@ _BUFFER_BYTES = 1 << 20
 
 
 def read_parquet(source: Source, columns: Columns, reading: Reading) -> Iterator[Row]:
-    return read_records("Parquet", _records(source), source, columns, reading)
+    import pyarrow
+
+    yield from read_records("Parquet", _records(source), source, columns, reading)
+    pyarrow.default_memory_pool().release_unused()
 
 
 def _records(source: Source) -> Records:
@@ -52,11 +57,16 @@ def _open(source: Source) -> Iterator["ParquetFile"]:
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
-    with source.binary() as stream:
-        try:
-            yield ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
-        except (pyarrow.ArrowException, ValueError, OverflowError) as error:
-            raise source.error(None, f"Cannot read it as Parquet: {error}") from error
+    content = source.content
+    try:
+        # Through a file object of Python's, every page would be held once more.
+        is_file = isinstance(content, Path)
+        with (
+            pyarrow.OSFile(os.fsencode(content)) if is_file else pyarrow.BufferReader(content) as f
+        ):
+            yield ParquetFile(f, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise source.error(None, f"Cannot read it as Parquet: {error}") from error
 
 
 def _rows_per_read(file: "ParquetFile") -> int:

@@ -3,21 +3,20 @@
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, repeat
 from typing import Any
 
+from turntag.errors import ColumnError
 from turntag.transcripts.columns import MAX_COLUMNS, Columns, ambiguous, plain_name
 from turntag.transcripts.formats.folders import SLACK_DAY
 from turntag.transcripts.formats.json_layouts import JsonLayout
 from turntag.transcripts.formats.paths import (
     Record,
-    list_along,
-    list_at,
     paths_in,
-    records_at,
     value_at,
 )
-from turntag.transcripts.formats.plans import USUAL_LISTS, Plan, Planner
+from turntag.transcripts.formats.records.lists import Found, find_list
+from turntag.transcripts.formats.records.plans import Plan, Planner
 from turntag.transcripts.reading import Reading
 from turntag.transcripts.rows import Row, as_string, make_row
 from turntag.transcripts.source import Source
@@ -74,12 +73,18 @@ class _Reader:
                 self._reading.notices += 1
                 continue
             plan = planner(record, neighbours)
-            if plan.may_be_conversation and (inner := self._list_in(line, record, plan, planner)):
-                items, below = inner
+            if plan.may_be_conversation and (found := self._list_in(line, record, plan, planner)):
+                below = self.planner(planner.columns.below(found.path), found.layout)
                 conversation = self._conversation(line, record, below, parent, number)
-                yield from self.rows(((line, item) for item in items), conversation)
+                yield from self.rows(zip(repeat(line), found.items), conversation)
             elif row := self._row(line, record, plan, parent, neighbours):
                 yield row
+
+    def _list_in(self, line: int, record: Record, plan: Plan, planner: Planner) -> Found | None:
+        try:
+            return find_list(record, plan, planner, flags=self._source.flags)
+        except ColumnError as error:
+            raise self._source.locate(line, error) from None
 
     def _with_layout_of(self, records: Sequence[Any], parent: _Parent) -> _Parent:
         """Some layouts are known by the first message of a list."""
@@ -102,33 +107,6 @@ class _Reader:
         if isinstance(value, str):
             return {planner.columns.text or "text": value}
         raise self._source.error(line, f"Expected an utterance or a conversation, not {value}.")
-
-    def _list_in(
-        self, line: int, record: Record, plan: Plan, planner: Planner
-    ) -> tuple[list[Any], Planner] | None:
-        """The record's utterances or conversations, if it has any, and the planner for them."""
-        columns = planner.columns
-        path = _named_list(record, plan, planner)
-        layout = next((one for one in plan.layouts if one.records and one.recognises(record)), None)
-        if layout and callable(layout.records) and not path:
-            return layout.records(record), self.planner(columns, layout)
-        if layout and isinstance(layout.records, str) and path in (None, layout.records):
-            path = layout.records
-        else:
-            layout, path = None, path or _usual_list(record, plan)
-        if not path and (paths := planner.speech_lists(record, plan)):
-            if len(paths) > 1 and [path.partition(".")[0] for path in paths] == list(record):
-                return _keyed_conversations(record), planner
-            path = self._only_list(line, record, paths)
-        return (list_at(record, path), self.planner(columns.below(path), layout)) if path else None
-
-    def _only_list(self, line: int, record: Record, paths: list[str]) -> str:
-        usual = [path for path in paths if plain_name(path.rpartition(".")[2]) in USUAL_LISTS]
-        if len(usual or paths) == 1:
-            return (usual or paths)[0]
-        names = paths_in(record)
-        tie = [name for name in names if name.startswith(tuple(f"{path}." for path in paths))]
-        raise self._source.locate(line, ambiguous("text", tie, names, flags=self._source.flags))
 
     def _conversation(
         self, line: int, record: Record, below: Planner, parent: _Parent, number: int
@@ -227,39 +205,8 @@ class _Reader:
             raise self._source.error(line, f"There are more than {MAX_COLUMNS:,} columns.")
 
 
-def _named_list(record: Record, plan: Plan, planner: Planner) -> str | None:
-    """The list that the text's dotted path goes through, unless it is the parts of one text."""
-    text, speaker = plan.chosen.text, plan.chosen.speaker
-    if text not in plan.nested or not (path := list_along(record, text)):
-        return None
-    if not speaker or list_along(record, speaker):
-        return path
-    if planner.columns.speaker:
-        return None
-    # A conversation may have a `name` or a `user`, but only an utterance has a `role`.
-    items_speak = any(planner(item).chosen.speaker for item in records_at(record, path)[:1])
-    return path if items_speak or not plain_name(speaker).startswith(("role", "speaker")) else None
-
-
 def _has_a_text(values: Sequence[Any], planner: Planner) -> bool:
     return any(isinstance(value, dict) and planner(value, values).chosen.text for value in values)
-
-
-def _usual_list(record: Record, plan: Plan) -> str | None:
-    for key in plan.usual_lists:
-        if isinstance(record[key], list) and (record[key] or plan.chosen.text in (None, key)):
-            return key
-    return None
-
-
-def _keyed_conversations(record: Record) -> list[Record]:
-    """The conversations of an object that has each under its id."""
-    conversations = [
-        {"id": name, **(value if isinstance(value, dict) else {"utterances": value})}
-        for name, value in record.items()
-    ]
-    record.clear()
-    return conversations
 
 
 def _oldest_first(records: list[tuple[int, Any]], time: str) -> list[tuple[int, Any]]:

@@ -9,21 +9,23 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from threading import Thread
 from typing import Any, TypeVar
 
 from turntag.engine.bundle import Bundle
 from turntag.errors import SetupError
-from turntag.transcripts.batches import Batch
-from turntag.transcripts.labeller import Encoded, Labeller, Starts, load_labeller
+from turntag.transcripts.labelling.batches import Batch
+from turntag.transcripts.labelling.labeller import Encoded, Labeller, Starts, load_labeller
 from turntag.transcripts.shape import Labelled, Shape
 
 T = TypeVar("T")
 
 # A forked worker shares the loaded model and starts at once. Elsewhere, forking is not safe.
 _FORKS = sys.platform == "linux"
-_BATCHES_OF_A_SMALL_FILE = 3 if _FORKS else 25
+# The work that is done in the time that workers take to start, in characters of text.
+_SMALL_INPUT = 600_000 if _FORKS else 6_000_000
+_CHARACTERS_PER_ROW = 30
 _MAX_BYTES_SENT_BACK = 64 << 20
 
 _labeller: Labeller
@@ -34,18 +36,25 @@ class Workers:
     """Without a pool, or until the input proves large, the work is done in this process."""
 
     def __init__(
-        self, labeller: Labeller, pool: ProcessPoolExecutor | None = None, count: int = 1
+        self, load: Callable[[], Labeller], pool: ProcessPoolExecutor | None = None, count: int = 1
     ) -> None:
-        self.labeller = labeller
+        self._load = load
         self._count = count
         self._pool_if_large = pool
         self._pool: ProcessPoolExecutor | None = None
 
+    @property
+    def labeller(self) -> Labeller:
+        return self._load()
+
     def encode_ahead(self, batches: Iterable[Batch]) -> Iterator[Batch | Encoded]:
         """While the input is read, encode as much of it as the other cores have time for."""
         waiting: deque[Batch | Encoded | Future[Encoded]] = deque()
-        for number, batch in enumerate(batches):
-            if number == _BATCHES_OF_A_SMALL_FILE:
+        work = 0
+        for batch in batches:
+            work += batch.characters + batch.rows * _CHARACTERS_PER_ROW
+            if work > _SMALL_INPUT and self._pool_if_large:
+                self._load()  # Before the first task forks the workers, so that they share it.
                 self._pool = self._pool_if_large
             has_room = sum(map(_is_running, waiting)) < self._count
             waiting.append(self._pool.submit(_encode, batch) if self._pool and has_room else batch)
@@ -88,17 +97,16 @@ class Workers:
 
 @contextmanager
 def start_workers(bundle: Bundle, count: int, *, split: bool, top_k: int) -> Iterator[Workers]:
-    """No process starts before there is work for it. The caller must have no other threads."""
+    """Nothing is loaded or started before there is work. The caller must have no other threads."""
     load = partial(load_labeller, bundle, split, top_k)
-    labeller = load()
+    load_once = cache(load)
     if count == 1:
-        yield Workers(labeller)
+        yield Workers(load_once)
         return
     context = multiprocessing.get_context("fork" if _FORKS else "spawn")
-    inherited = (lambda: labeller) if _FORKS else load
-    pool = ProcessPoolExecutor(count, context, _become_worker, (inherited,))
+    pool = ProcessPoolExecutor(count, context, _become_worker, (load_once if _FORKS else load,))
     try:
-        yield Workers(labeller, pool, count)
+        yield Workers(load_once, pool, count)
     except BrokenProcessPool as error:
         cause = "A worker was killed, perhaps for lack of memory. Try fewer --workers."
         raise SetupError(cause) from error

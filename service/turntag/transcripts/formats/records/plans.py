@@ -1,21 +1,18 @@
 """What a record's keys say of it: its columns, and where it may hold a list of utterances."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from turntag.transcripts.columns import Columns, plain_name
 from turntag.transcripts.formats.json_layouts import JSON_LAYOUTS, JsonLayout
-from turntag.transcripts.formats.paths import Record, value_at
+from turntag.transcripts.formats.paths import Record
 
 USUAL_LISTS = {
     *("utterances", "messages", "turns", "segments", "transcript"),
     *("dialog", "dialogue", "conversation", "conversations"),
 }
 
-_PARTS_OF_A_TEXT = {"words", "tokens", "attachments", "blocks"}
-_ITEMS_SEARCHED = 10
-_LEVELS_SEARCHED = 8
 _PLANS_KEPT = 256
 
 
@@ -55,42 +52,6 @@ class Planner:
                 self._plans.clear()
             plan = self._plans[keys] = self._plan(record, neighbours)
         return plan
-
-    def speech_lists(self, record: Record, plan: Plan) -> list[str]:
-        """The paths to lists of utterances, under keys that are not usual for one.
-
-        A record with a text or a speaker of its own gives way only to records that have both.
-        """
-        needs_speaker = bool(plan.has_text or plan.chosen.speaker)
-        searched = {key: record[key] for key in plan.other_lists}
-        return list(self._lists(searched, needs_speaker, _LEVELS_SEARCHED))
-
-    def _lists(self, record: Record, needs_speaker: bool, levels: int) -> Iterator[str]:
-        for key, value in record.items():
-            if not levels or key in _PARTS_OF_A_TEXT:
-                continue
-            if isinstance(value, dict):
-                yield from (f"{key}.{p}" for p in self._lists(value, needs_speaker, levels - 1))
-            elif isinstance(value, list) and self._holds_speech(value, needs_speaker, levels):
-                yield key
-
-    def _holds_speech(self, items: list[Any], needs_speaker: bool, levels: int) -> bool:
-        first = items[:_ITEMS_SEARCHED] if levels else []
-        return any(self._is_speech(item, first, needs_speaker, levels - 1) for item in first)
-
-    def _is_speech(
-        self, value: Any, neighbours: list[Any], needs_speaker: bool, levels: int
-    ) -> bool:
-        if not isinstance(value, dict):
-            return isinstance(value, list) and self._holds_speech(value, needs_speaker, levels)
-        plan = self(value, neighbours)
-        has_text = plan.chosen.text and value_at(value, plan.chosen.text) is not None
-        return bool(
-            (has_text and (plan.chosen.speaker or not needs_speaker))
-            or any(isinstance(value[key], list) for key in plan.usual_lists)
-            or any(layout.recognises(value) for layout in plan.layouts)
-            or any(self._lists(value, needs_speaker, levels))
-        )
 
     def _plan(self, record: Record, neighbours: Sequence[Any]) -> Plan:
         columns = replace(self.columns, **self._expected(record))

@@ -5,15 +5,15 @@ from itertools import chain
 from typing import TypeVar
 
 from turntag.tagger import Conversation, Tagger
-from turntag.transcripts.batches import Batch, Spool, in_batches
 from turntag.transcripts.columns import Columns
 from turntag.transcripts.formats import read_source
-from turntag.transcripts.labeller import Encoded, Labeller, Starts
+from turntag.transcripts.labelling.batches import Batch, Spool, in_batches
+from turntag.transcripts.labelling.labeller import Encoded, Labeller, Starts
+from turntag.transcripts.labelling.survey import Survey
+from turntag.transcripts.labelling.workers import Workers
 from turntag.transcripts.rows import Row
 from turntag.transcripts.shape import Labelled, Shape
 from turntag.transcripts.source import Source
-from turntag.transcripts.survey import Survey
-from turntag.transcripts.workers import Workers
 
 T = TypeVar("T")
 
@@ -51,7 +51,8 @@ class Transcripts:
 
     def label(self, tagger: Tagger, *, split: bool = False) -> Iterator[list[Labelled]]:
         """The output's rows, a few thousand at a time."""
-        return self.render(Workers(Labeller(tagger, split)), self.shape, lambda rows: rows)
+        in_this_process = Workers(lambda: Labeller(tagger, split))
+        return self.render(in_this_process, self.shape, lambda rows: rows)
 
     def render(
         self,

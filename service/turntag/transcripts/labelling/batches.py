@@ -17,7 +17,7 @@ _ROWS_PER_BATCH = 4096
 _BYTES_PER_BATCH = 1 << 19
 # A batch's size is known only as it is packed, so it is packed a few rows at a time.
 _ROWS_PER_CHUNK = 32
-_BYTES_KEPT_IN_MEMORY = 16 << 20
+_BYTES_KEPT_IN_MEMORY = 4 << 20
 
 
 class Cells(NamedTuple):
@@ -44,6 +44,7 @@ class Batch:
 
     chunks: list[bytes] = field(default_factory=list)
     rows: int = 0
+    characters: int = 0
     widest: int = 1
     """No row has more bytes than this, apart from its text."""
 
@@ -51,7 +52,8 @@ class Batch:
         """Returns the bytes that they take."""
         self.chunks.append(chunk := pickle.dumps(tuple(cells)))
         self.rows += len(cells.texts)
-        self.widest = max(self.widest, len(chunk) - len("".join(cells.texts)))
+        self.characters += (characters := sum(map(len, cells.texts)))
+        self.widest = max(self.widest, len(chunk) - characters)
         return len(chunk)
 
     def unpack(self) -> Cells:

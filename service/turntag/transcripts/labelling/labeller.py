@@ -13,7 +13,7 @@ from turntag.engine.bundle import Bundle
 from turntag.engine.pipeline import Labels, Turns, complete, finish, prepare
 from turntag.engine.runtime import Model
 from turntag.tagger import Conversation, Tagger, add_turns
-from turntag.transcripts.batches import Batch, Cells
+from turntag.transcripts.labelling.batches import Batch, Cells
 from turntag.transcripts.rows import speaker_key
 from turntag.transcripts.shape import REASON, Labelled, Shape, alternative_columns
 
