@@ -11,14 +11,15 @@ Everything here comes in columns, with one item for each message.
 import logging
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import fields
-from itertools import compress, count, islice
+from itertools import count, islice
 from operator import add, attrgetter
 from typing import Any, TypeVar
 
 from msgspec import Struct
 
 from turntag.engine.runtime import Model
-from turntag.engine.text import Span, sentence_spans, text_problem
+from turntag.engine.sentences import Span, find_sentences
+from turntag.engine.text import text_problem
 from turntag.results import Alternative, Label, Segment
 from turntag.utterances import Speaker
 
@@ -121,19 +122,22 @@ def _prepare_together(
         return Turns(texts, model.encode(texts, speakers), spans={}, reasons={})
 
     reasons = {at: problem for at, problem in enumerate(problems) if problem}
-    spans = {}
-    for at in compress(count(), split):
-        if at not in reasons:
-            spans[at] = sentence_spans(texts[at])
-            yield 0
-    sentences = (
-        (at, text[start:end])
-        for at, text in enumerate(texts)
-        if at not in reasons
-        for start, end in spans.get(at) or [(0, len(text))]
-    )
+    spans: dict[int, list[Span]] = {}
+
+    def sentences() -> Iterator[tuple[int, str]]:
+        for at, text in enumerate(texts):
+            if at in reasons:
+                continue
+            if not split[at]:
+                yield at, text
+                continue
+            found = spans[at] = []
+            for start, end in find_sentences(text):
+                found.append((start, end))
+                yield at, text[start:end]
+
     encoded: list[list[bytes]] = [[] for _ in texts]
-    for step in _in_steps(sentences, len(texts)):
+    for step in _in_steps(sentences(), len(texts)):
         positions, said = zip(*step, strict=True)
         yield sum(map(len, said))
         turns = model.encode(said, [speakers[at] for at in positions])

@@ -58,6 +58,8 @@ class Model:
         self._tokenize = Tokenizer(bundle.files[TOKENIZER].decode())
         self._encoder = _open_session(bundle.files[ENCODER], device, threads)
         self._head = head = _open_session(bundle.files[HEAD], device, threads)
+        self._encoder_output = [self._encoder.get_outputs()[0].name]
+        self._head_output = [head.get_outputs()[0].name]
         self.provider: str = self._encoder.get_providers()[0]
         vectors = next(one.shape for one in head.get_inputs() if one.name == "vectors")
         sizes = [*vectors[1:], head.get_outputs()[0].shape[1]]
@@ -71,7 +73,7 @@ class Model:
         """One turn for each text."""
         turns = [self.fingerprint + speaker_hash(speaker) for speaker in speakers]
         for positions, tokens in pad_by_length(self._tokenize(texts), _TOKENS_PER_CALL):
-            vectors = self._encoder.run(None, {"tokens": tokens})[0].tobytes()
+            vectors = self._encoder.run(self._encoder_output, {"tokens": tokens})[0].tobytes()
             size = len(vectors) // len(positions)
             for at, start in zip(positions, range(0, len(vectors), size), strict=True):
                 turns[at] += vectors[start : start + size]
@@ -101,7 +103,7 @@ class Model:
             part = windows[start : start + _WINDOWS_PER_CALL]
             turns = np.ndarray((len(part), self.history_length + 1), self._turn, b"".join(part))
             inputs = {"vectors": turns["vector"], "speakers": turns["speaker"]}
-            parts.append(self._head.run(None, inputs)[0])
+            parts.append(self._head.run(self._head_output, inputs)[0])
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def rank(
@@ -154,7 +156,9 @@ def _open_session(graph: bytes, device: Device, threads: int) -> onnxruntime.Inf
         onnxruntime.preload_dlls()
         # TF32 would move probabilities by more than the 1e-3 that interfaces may differ.
         session = onnxruntime.InferenceSession(graph, options, [(_CUDA, {"use_tf32": "0"})])
-        if _CUDA in session.get_providers():  # ONNX Runtime falls back to the CPU silently.
+        # ONNX Runtime falls back to the CPU silently, as it starts and after a failed call.
+        session.disable_fallback()
+        if _CUDA in session.get_providers():
             return session
     raise SetupError(
         "ONNX Runtime's CUDA provider is not active. Check `nvidia-smi`, then run "

@@ -1,30 +1,25 @@
 """From text to padded token ids. Training and serving both go through here."""
 
-import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import sentencex
 import tokenizers
 from numpy.typing import NDArray
+
+from turntag.engine.sentences import Span, find_sentences
 
 MAX_CHARACTERS = 20_000
 PADDING = 0
 
-Span = tuple[int, int]
 Tokens = Sequence[int]
 Integers = NDArray[np.int64]
 
 # An extra encoder call costs about as much as this many tokens of padding.
 _CALL_COST = 96
 
-# The splitter was made for prose. It reads on after "what??", and takes "ok." for Oklahoma and
-# "No." for a number's. So it is shown these endings as one exclamation mark.
-_CHAT_ENDINGS = re.compile(r"[?!]{2,}|(?<=\b(?:ok|no))\.(?=\s+[^\s\d])", re.IGNORECASE)
-_MAYBE_AN_ENDING = re.compile(r"[^\w\s,']+|\n+")
 _SURROGATES = dict.fromkeys(range(0xD800, 0xE000), " ")
 
 
@@ -59,19 +54,7 @@ def text_problem(text: str) -> str | None:
 
 def sentence_spans(text: str) -> list[Span]:
     """The start and end of each sentence in code points, without the space around it."""
-    spans = []
-    plain = _CHAT_ENDINGS.sub(lambda ending: "!".rjust(len(ending[0]), "x"), _encodable(text))
-    for sentence in sentencex.get_sentence_boundaries("en", plain):
-        start, end = sentence["start_index"], sentence["end_index"]
-        if trimmed := text[start:end].lstrip():
-            start = end - len(trimmed)
-            spans.append((start, start + len(trimmed.rstrip())))
-    return spans or [(0, len(text))]
-
-
-def estimate_sentences(text: str) -> int:
-    """About how many sentences `sentence_spans` can find at most, for a fraction of its cost."""
-    return len(_MAYBE_AN_ENDING.findall(text))
+    return list(find_sentences(text)) or [(0, len(text))]
 
 
 def pad_by_length(
@@ -82,6 +65,9 @@ def pad_by_length(
     Yields each group's positions in `rows`, and its (rows, length) array of ids. A group holds at
     most `max_tokens`, unless it is one longer row.
     """
+    if len(rows) == 1:  # As in most live requests.
+        yield [0], np.array(rows, np.int64)
+        return
     lengths = list(map(len, rows))
     order = sorted(range(len(rows)), key=lengths.__getitem__)
     lengths.sort()
@@ -111,5 +97,5 @@ def _group_end(lengths: list[int], start: int, max_tokens: int, call_cost: int) 
 
 
 def _encodable(text: str) -> str:
-    """Blank out lone surrogates, which the Rust libraries refuse, keeping every offset."""
+    """Blank out lone surrogates, which the tokenizer refuses."""
     return text.translate(_SURROGATES)

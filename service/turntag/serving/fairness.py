@@ -6,7 +6,7 @@ from time import monotonic
 
 from msgspec import Struct
 
-from turntag.engine.text import estimate_sentences
+from turntag.engine.sentences import estimate_sentences
 from turntag.serving.messages import Message
 
 # A message takes one place in the queue, and one more for each this many characters. Its cost in
