@@ -31,7 +31,7 @@ Steps = Generator[int, None, T]
 Before each step it yields the number of characters that the encoder is about to read.
 """
 
-_SENTENCES_PER_STEP = 32
+_SMALLEST_STEP = 24  # In sentences.
 _COLUMNS_OF_A_LABEL = attrgetter(*[field.name for field in fields(Label)])
 
 logger = logging.getLogger(__name__)
@@ -208,6 +208,6 @@ def _label_windows(model: Model, windows: list[bytes], indices: list[int], top_k
 
 
 def _in_steps(sentences: Iterator[T], messages: int) -> Iterator[list[T]]:
-    """A step has as many sentences as there are messages, so a large batch takes large steps."""
-    while step := list(islice(sentences, max(messages, _SENTENCES_PER_STEP))):
+    """Steps grow with the batch, so that ordinary messages of a few sentences need only one."""
+    while step := list(islice(sentences, max(_SMALLEST_STEP, 3 * messages))):
         yield step

@@ -127,7 +127,7 @@ class Model:
 
 
 def _round(probability: float) -> float:
-    return round(probability * 10_000) / 10_000  # Twice as fast as `round(probability, 4)`.
+    return (probability * 10_000 + 0.5) // 1 / 10_000  # Faster than `round`, and lets NaN pass.
 
 
 def as_name(name: str | float) -> str:

@@ -66,7 +66,7 @@ def pad_by_length(
     most `max_tokens`, unless it is one longer row.
     """
     if len(rows) == 1:  # As in most live requests.
-        yield [0], np.array(rows, np.int64)
+        yield [0], np.ndarray((1, len(rows[0])), np.int64, array("q", rows[0]))
         return
     lengths = list(map(len, rows))
     order = sorted(range(len(rows)), key=lengths.__getitem__)

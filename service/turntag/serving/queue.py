@@ -17,9 +17,9 @@ from turntag.serving.logs import as_reported
 from turntag.serving.messages import Message
 from turntag.serving.pacing import Pacer
 
-# Past this cost, messages start another group, which is encoded while the first is in Redis.
-_LIGHT_GROUP_COST = 48
-_PACED_GROUP_COST = 16
+# Past this, light messages start another group, which is encoded while the first is in Redis.
+_LIGHT_GROUP_SIZE = 48
+_PACED_GROUP_COST = 12  # About what fits the shortest slice.
 # Clients that ask again the moment that they are refused would otherwise take all the time.
 _REFUSAL_DELAY_S = 0.05
 
@@ -34,6 +34,11 @@ class _Group(Struct):
     messages: list[Message] = []
     senders: list[tuple[int, Ticket, Deliver]] = []
     cost: int = 0
+
+    def has_room(self, ticket: Ticket) -> bool:
+        if ticket.gives_way:
+            return self.cost + ticket.cost <= _PACED_GROUP_COST
+        return len(self.messages) < _LIGHT_GROUP_SIZE
 
 
 class LiveQueue:
@@ -58,9 +63,8 @@ class LiveQueue:
             loop.call_later(_REFUSAL_DELAY_S, deliver, refusals * len(messages))
             return
         paced_tenant = tenant if ticket.gives_way else None
-        limit = _PACED_GROUP_COST if ticket.gives_way else _LIGHT_GROUP_COST
         group = self._forming.get(paced_tenant)
-        if not group or group.cost + ticket.cost > limit:
+        if not (group and group.has_room(ticket)):
             group = self._forming[paced_tenant] = _Group(paced_tenant)
             # A group has its own task, so that no client's fate can interrupt it.
             self._tasks[id(group)] = asyncio.create_task(self._run(group))

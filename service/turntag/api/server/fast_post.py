@@ -6,7 +6,7 @@ too large, pipelined, or waiting for `100 Continue`.
 """
 
 import re
-from asyncio import Event
+from asyncio import Event, Transport
 from time import perf_counter
 from typing import Any, cast
 
@@ -42,7 +42,11 @@ class _Cycle:
 class FastPostProtocol(HttpProtocol):
     """An HTTP connection with that short cut."""
 
-    _reading: _Cycle | None = None
+    __slots__ = ("_reading",)
+
+    def connection_made(self, transport: Transport) -> None:  # type: ignore[override]
+        self._reading: _Cycle | None = None
+        super().connection_made(transport)
 
     def begin_request(self) -> None:
         parser, scope = self.parser, cast(dict[str, Any], self.scope)

@@ -40,18 +40,29 @@ class HttpProtocol(HttpToolsProtocol):
     parsed, and `pipeline` has those that wait for an earlier one to be answered.
     """
 
-    _answering: Any = None
-    """The cycle that is being answered, or else the last that was."""
-    _in_request = False
-    _head_bytes: int | None = None
-    """How much of a request's line and headers has been parsed, until they end."""
-    _takes_requests = True
-    _head_to_repeat = b""
-    _unsent_bytes = 0
+    # Python reads the attributes of an object more slowly once its dict has more than 30.
+    __slots__ = (
+        "_answering",
+        "_head_bytes",
+        "_head_to_repeat",
+        "_in_request",
+        "_last_sent",
+        "_takes_requests",
+        "_timer",
+        "_unparsed",
+        "_unsent_bytes",
+        "_waiting_since",
+    )
 
     def connection_made(self, transport: Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._unparsed: deque[bytes] = deque()
+        self._takes_requests = True
+        self._in_request = False  # Whether the parser is between a request's first and last byte.
+        self._head_bytes: int | None = None  # How much of its headers it has seen, until they end.
+        self._head_to_repeat = b""
+        self._answering: Any = None  # The cycle that is being answered, or else the last that was.
+        self._unsent_bytes = 0
         self.flow = _Flow(transport, self._unparsed, self.pipeline)
         self._waiting_since = self._last_sent = monotonic()
         self._check_later()
@@ -148,7 +159,8 @@ class HttpProtocol(HttpToolsProtocol):
             self._parse()
         elif not self._takes_requests:
             self.transport.close()
-        self.flow.resume_reading()
+        if self.flow.read_paused:
+            self.flow.resume_reading()
 
     def _is_answering(self) -> bool:
         return self._answering is not None and not self._answering.response_complete
