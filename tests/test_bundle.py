@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from turntag import Tagger
-from turntag.engine.bundle import SHIPPED, Bundle, shipped_models
+from turntag.engine.bundle import SHIPPED, Bundle, checksum, shipped_models
 from turntag.errors import BundleError
 
 SAMPLE = Path(__file__).parent / "samples" / "bundle-1"
@@ -37,6 +37,27 @@ def test_a_damaged_or_missing_file_is_named(copy, name):
     (copy / name).unlink()
     with pytest.raises(BundleError, match=f"Cannot read .*{name}"):
         Tagger.load(copy)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("encoder.onnx", lambda files: files["encoder.onnx"][:-20]),
+        ("encoder.onnx", lambda files: files["head.onnx"]),
+        ("head.onnx", lambda _: b""),
+        ("head.onnx", lambda files: files["encoder.onnx"]),
+        ("tokenizer.json", lambda _: b"{}"),
+        ("tokenizer.json", lambda _: b"\xff"),
+    ],
+)
+def test_a_damaged_file_that_matches_its_hash_is_named(copy, capfd, name, damage):
+    bundle = Bundle.open(copy)
+    content = damage(bundle.files)
+    (copy / name).write_bytes(content)
+    change_manifest(copy, files=bundle.manifest.files | {name: checksum(content)})
+    with pytest.raises(BundleError, match=f"{name} of copy is damaged"):
+        Tagger.load(copy)
+    assert capfd.readouterr().err == ""
 
 
 def test_a_newer_format_is_refused_whatever_else_it_holds(copy):

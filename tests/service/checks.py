@@ -55,9 +55,13 @@ def receive(socket):
     return json.loads(socket.recv(PATIENCE_S))
 
 
+def send_together(socket, frames):
+    socket.socket.sendall(b"".join(map(_serialize, frames)))
+
+
 def pipeline(socket, frames):
     """Send every frame before reading any reply."""
-    socket.socket.sendall(b"".join(map(_serialize, frames)))  # In one write, to arrive together.
+    send_together(socket, frames)
     return [receive(socket) for _ in frames]
 
 

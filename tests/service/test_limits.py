@@ -40,9 +40,14 @@ def test_an_undeclared_size_is_refused_too(memory_api, path, megabytes):
     assert_error(memory_api.http.post(path, content=chunks), 413, "too_large")
 
 
-def test_endless_headers_are_cut_off(own_api):
+@pytest.mark.parametrize(
+    "start",
+    [b"GET /healthz HTTP/1.1", b"POST /batch HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0"],
+    ids=["before the body", "after it"],
+)
+def test_endless_headers_are_cut_off(own_api, start):
     with connect(own_api) as client:
-        client.sendall(b"GET /healthz HTTP/1.1\r\nX: ")
+        client.sendall(start + b"\r\nX: ")
         with pytest.raises(ConnectionError):
             client.sendall(b"x" * 50 * 2**20)
 

@@ -7,13 +7,24 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.metadata import distributions
+from socket import create_server
 
 import httpx
+import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from tests.service.checks import assert_same, dialog, metric, pipeline, receive
+from tests.service.checks import (
+    assert_same,
+    dialog,
+    metric,
+    next_index,
+    pipeline,
+    receive,
+    send_together,
+)
 from tests.support.servers import PATIENCE_S, TURNTAG, Redis, Server, environment, wait_until
 from turntag.serving.resources import default_threads
 
@@ -176,3 +187,37 @@ def test_a_shutdown_answers_what_it_accepted(tmp_path, main_bundle):
         assert closed.value.rcvd.code == 1012
         assert server.process.wait(PATIENCE_S) == 0
         assert {json.loads(line)["level"] for line in server.log.splitlines()} == {"info"}
+
+
+def test_a_shutdown_answers_every_frame_that_it_stored(redis, main_bundle, conversation_id):
+    frames = [{"text": "ok", "top_k": 5, "utterance_id": f"{at:0250}"} for at in range(20_000)]
+    with Server(model=main_bundle, redis_url=redis.url) as server, ThreadPoolExecutor(1) as pool:
+        with server.socket(f"/conversations/{conversation_id}/stream") as socket:
+            pool.submit(send_together, socket, frames)
+            wait_until(lambda: next_index(server, conversation_id) > 200)
+            server.process.terminate()
+            replies = []
+            with pytest.raises(ConnectionClosed) as closed:  # noqa: PT012
+                while True:
+                    replies.append(receive(socket)["index"])
+        assert closed.value.rcvd.code == 1012
+        assert server.process.wait(PATIENCE_S) == 0
+        server.start()
+        assert replies == list(range(next_index(server, conversation_id)))
+        assert '"error"' not in server.log
+
+
+def test_workers_end_with_a_killed_supervisor(redis, main_bundle):
+    with Server("--workers", 2, model=main_bundle, redis_url=redis.url) as server:
+        wait_until(lambda: server.log.count("Ready.") == 2)
+        workers = psutil.Process(server.process.pid).children()
+        try:
+            server.process.kill()
+            server.process.wait()
+            wait_until(lambda: server.log.count("Stopped.") == 2, "the workers to stop")
+        finally:
+            for worker in workers:
+                with suppress(psutil.NoSuchProcess):
+                    worker.kill()
+        create_server(("127.0.0.1", server.port)).close()
+        assert "Traceback" not in server.log

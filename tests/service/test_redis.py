@@ -192,8 +192,8 @@ def test_password_and_tls_by_url(tmp_path, main_bundle):
 
 @pytest.mark.parametrize(
     "command",
-    [("LPUSH", "x"), ("SET", "nonsense"), ("SET", b"\x02")],
-    ids=["list", "text", "newer"],
+    [("LPUSH", "x"), ("SET", "nonsense"), ("SET", b"\x02"), ("SET", b"\xdc\xff")],
+    ids=["list", "text", "newer", "cut"],
 )
 def test_a_key_that_cannot_be_read_fails_alone_and_is_kept(
     redis_api, redis, conversation_id, command
@@ -204,6 +204,7 @@ def test_a_key_that_cannot_be_read_fails_alone_and_is_kept(
     frames = [{"conversation_id": name, "text": "ok"} for name in (f"{key}-sound", conversation_id)]
     with redis_api.socket("/stream") as socket:
         sound, damaged = pipeline(socket, frames)
+        assert pipeline(socket, frames[:1])[0]["index"] == 1
     assert (sound["index"], damaged["error"]["code"]) == (0, "store_unavailable")
     assert redis.client.dump(key) == before
     redis_api.http.delete(f"/conversations/{conversation_id}")

@@ -9,7 +9,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.frames import Frame, Opcode
 
 from tests.service.checks import assert_same, dialog, next_index, pipeline, receive, resident_mb
-from tests.support.servers import PATIENCE_S
+from tests.support.servers import PATIENCE_S, Server
 
 HANDSHAKE = (
     b"GET /conversations/deaf/stream HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\n"
@@ -143,3 +143,37 @@ def test_a_client_that_never_reads_is_held_back(own_api, conversation_id, frame)
         assert sent < 200
         assert resident_mb(own_api) - before < 20
         assert own_api.say(conversation_id, "ok")["index"] == 0
+
+
+def test_a_refused_conversation_holds_up_no_other(serve, main_bundle, tagger):
+    said = dialog(200)
+    kept = [one | {"conversation_id": "kept"} for one in said]
+    late = [
+        one | {"conversation_id": "late", "utterance_id": at, "expected_index": at}
+        for at, one in enumerate(said)
+    ]
+    with (
+        serve(model=main_bundle, max_conversations=2) as server,
+        server.socket("/stream") as socket,
+    ):
+        server.say("other", "ok")
+        replies = pipeline(
+            socket, [frame for pair in zip(kept, late, strict=True) for frame in pair]
+        )
+        assert_same(replies[::2], tagger.label(said, top_k=3))
+        assert {reply["error"]["code"] for reply in replies[1::2]} == {"store_full"}
+
+        server.http.delete("/conversations/other")
+        [hole] = pipeline(socket, [{"conversation_id": "late", "text": "ok"}])
+        assert "earlier frame" in hole["error"]["detail"]
+        assert_same(pipeline(socket, late), tagger.label(said, top_k=3))
+
+
+def test_a_refusal_ends_the_socket_of_one_conversation(main_bundle):
+    with Server(model=main_bundle, max_conversations=1) as server:
+        server.say("other", "ok")
+        with server.socket("/conversations/late/stream") as socket:
+            assert pipeline(socket, [{"text": "ok"}])[0]["error"]["code"] == "store_full"
+            with pytest.raises(ConnectionClosed) as closed:
+                receive(socket)
+    assert closed.value.rcvd.code == 1013

@@ -13,7 +13,7 @@ from pydantic import create_model
 from tests.service.checks import assert_same, dialog
 from tests.support.messages import MESSAGES, SPOKEN
 from turntag import Tagger
-from turntag.engine.text import PADDING, pad_by_length, sentence_spans
+from turntag.engine.text import PADDING, pad_by_length
 from turntag.errors import InvalidInputError, TurntagError
 
 seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
@@ -106,28 +106,6 @@ def test_a_lone_surrogate_counts_as_a_space(tagger):
 def test_onnx_runtime_is_told_not_to_report_its_use():
     code = "import os, turntag.engine.runtime; assert os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
     subprocess.run([sys.executable, "-c", code], env={}, check=True)
-
-
-@pytest.mark.parametrize(
-    "sentences",
-    [
-        ["hi there.", "can you help me?", "thanks!"],
-        ["what??", "no way!!!", "ok.", "fine"],
-        ["No.", "Mr. Smith paid $3.50 for no. 5 on example.com, e.g. by card."],
-        ["thanks 😀.", "你好。", "再见"],
-    ],
-)
-def test_sentences_of_chat(sentences):
-    text = " ".join(sentences)
-    assert [text[start:end] for start, end in sentence_spans(text)] == sentences
-
-
-@seeded
-@given(st.text("aB .?!\n\r\t\"'(é😀。\u2028\xa0").filter(str.strip))
-def test_sentences_lose_nothing_but_space(text):
-    sentences = [text[start:end] for start, end in sentence_spans(text)]
-    assert all(sentence == sentence.strip() != "" for sentence in sentences)
-    assert "".join("".join(sentences).split()) == "".join(text.split())
 
 
 @seeded

@@ -7,7 +7,7 @@ from starlette.websockets import WebSocket
 
 from turntag.api.wire import MAX_MESSAGE_BYTES
 
-_MAX_FRAMES = 128
+MAX_FRAMES = 128
 _MAX_BYTES = 1024 * 1024
 
 
@@ -37,7 +37,7 @@ class Inbox:
                 self._frames.append(frame)
                 self._bytes += len(frame)
                 self._has_news.set()
-                if len(self._frames) >= _MAX_FRAMES or self._bytes >= _MAX_BYTES:
+                if len(self._frames) >= MAX_FRAMES or self._bytes >= _MAX_BYTES:
                     self._has_room.clear()
                     await self._has_room.wait()
         finally:
@@ -45,11 +45,13 @@ class Inbox:
             self.close_code = self.close_code or status.WS_1012_SERVICE_RESTART
             self._has_news.set()
 
-    async def take(self) -> list[str | bytes]:
-        """Wait for a frame, and take all that are here. At the socket's end there are none."""
+    async def take(self, limit: int = MAX_FRAMES) -> list[str | bytes]:
+        """Wait for a frame, and take those that are here. At the socket's end there are none."""
         if not (self._frames or self.close_code):
             self._has_news.clear()
             await self._has_news.wait()
-        frames, self._frames, self._bytes = self._frames, [], 0
-        self._has_room.set()
+        frames, self._frames = self._frames[:limit], self._frames[limit:]
+        self._bytes = sum(map(len, self._frames))
+        if self._bytes < _MAX_BYTES:
+            self._has_room.set()
         return frames

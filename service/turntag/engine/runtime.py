@@ -7,7 +7,8 @@ head labels.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Literal
@@ -21,7 +22,7 @@ from numpy.typing import NDArray
 
 from turntag.engine.bundle import ENCODER, HEAD, MANIFEST, TOKENIZER, Bundle
 from turntag.engine.text import Tokenizer, pad_by_length
-from turntag.errors import BundleError, InvalidInputError, SetupError
+from turntag.errors import BundleError, InvalidInputError, SetupError, TurntagError
 from turntag.results import Alternative
 from turntag.utterances import Speaker
 
@@ -55,19 +56,17 @@ class Model:
         self.turn_size = self._turn.itemsize
         self._missing = bytes(self.turn_size)
         self.empty_history = self._missing * self.history_length
-        self._tokenize = Tokenizer(bundle.files[TOKENIZER].decode())
-        self._encoder = _open_session(bundle.files[ENCODER], device, threads)
-        self._head = head = _open_session(bundle.files[HEAD], device, threads)
-        self._encoder_output = [self._encoder.get_outputs()[0].name]
-        self._head_output = [head.get_outputs()[0].name]
+        with self._blaming(TOKENIZER):
+            self._tokenize = Tokenizer(bundle.files[TOKENIZER].decode())
+        with self._blaming(ENCODER):
+            self._encoder = _open_session(bundle.files[ENCODER], device, threads)
+            self._encoder_output = [self._encoder.get_outputs()[0].name]
+        with self._blaming(HEAD):
+            self._head = _open_session(bundle.files[HEAD], device, threads)
+            self._head_output = [self._head.get_outputs()[0].name]
+            self._check_manifest()
         self.provider: str = self._encoder.get_providers()[0]
-        vectors = next(one.shape for one in head.get_inputs() if one.name == "vectors")
-        sizes = [*vectors[1:], head.get_outputs()[0].shape[1]]
-        if sizes != [self.history_length + 1, self.manifest.vector_size, len(self.acts)]:
-            raise BundleError(
-                f"The {MANIFEST} of {self.name} does not fit its graphs, which have a window of "
-                f"{sizes[0]}, vectors of {sizes[1]} and {sizes[2]} labels."
-            )
+        self._try_graphs()
 
     def encode(self, texts: Sequence[str], speakers: Sequence[Speaker]) -> list[bytes]:
         """One turn for each text."""
@@ -125,9 +124,42 @@ class Model:
         confidences = [_round(chance(row, act)) for row, act in enumerate(best)]
         return [names[act] for act in best], confidences, alternatives
 
+    @contextmanager
+    def _blaming(self, file: str) -> Iterator[None]:
+        """A file can match its hash and be of no use. The libraries' errors share no class."""
+        try:
+            yield
+        except TurntagError:
+            raise
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+            raise BundleError(f"The {file} of {self.name} is damaged: {cause}.") from error
+
+    def _check_manifest(self) -> None:
+        inputs = {one.name: one.shape for one in self._head.get_inputs()}
+        _, window, vector_size = inputs["vectors"]
+        _, acts = self._head.get_outputs()[0].shape
+        described = self.history_length + 1, self.manifest.vector_size, len(self.acts)
+        if (window, vector_size, acts) != described:
+            raise BundleError(
+                f"The {MANIFEST} of {self.name} does not fit its graphs, which have a window of "
+                f"{window}, vectors of {vector_size} and {acts} labels."
+            )
+
+    def _try_graphs(self) -> None:
+        with self._blaming(ENCODER):
+            [turn] = self.encode(["ok"], [None])
+            if len(turn) != self.turn_size:
+                raise ValueError("its vectors are not of the size that the head takes")
+            if not np.isfinite(np.frombuffer(turn, self._turn)["vector"]).all():
+                raise ValueError("its vectors are not finite")
+        with self._blaming(HEAD):
+            if not np.isfinite(self.classify([self.empty_history + turn])).all():
+                raise ValueError("its probabilities are not finite")
+
 
 def _round(probability: float) -> float:
-    return (probability * 10_000 + 0.5) // 1 / 10_000  # Faster than `round`, and lets NaN pass.
+    return round(probability * 10_000) / 10_000  # Twice as fast as `round(probability, 4)`.
 
 
 def as_name(name: str | float) -> str:
@@ -149,6 +181,7 @@ def _open_session(graph: bytes, device: Device, threads: int) -> onnxruntime.Inf
     options.enable_cpu_mem_arena = False  # It is no faster, and keeps the longest text's memory.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     if device == "cpu":
+        options.log_severity_level = 4  # It would print each error as well as raise it.
         return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
     if device != "cuda":
         raise InvalidInputError(f"The device is cpu or cuda, not {device!r}.")

@@ -10,8 +10,8 @@ Span = tuple[int, int]
 
 # The splitter's time grows with the square of the length in some scripts, and it cannot pause. So
 # it sees a long text through a window, and is not believed near that window's edges.
-_WINDOW = 900
-_LOOK_AHEAD = 300
+_WINDOW = 700
+_LOOK_AHEAD = 250
 _LOOK_BEHIND = 40
 
 _MAYBE_AN_ENDING = re.compile(r"[^\w\s,']+|[\r\n]+")

@@ -1,4 +1,8 @@
-"""Shares one model's queue between tenants, and decides whose messages have to give way."""
+"""Shares a queue's places between tenants, and decides whose messages have to give way.
+
+Cost is counted in short messages. Heavy messages always give way to light ones, and so do the
+light messages of a busy tenant while another tenant asks for little.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,15 +13,15 @@ from msgspec import Struct
 from turntag.engine.sentences import estimate_sentences
 from turntag.serving.messages import Message
 
-# A message takes one place in the queue, and one more for each this many characters. Its cost in
-# time is the same number, plus half of its sentences if it is split.
 _CHARACTERS_PER_PLACE = 256
-# A message that costs more than this is heavy, and so are messages sent together that cost more.
-_HEAVY_MESSAGE = 16
-_HEAVY_TOGETHER = 192
-# A tenant is busy while its light messages under way cost more than this, and for a while after.
+_SENTENCES_PER_COST = 3
+_HEAVY_MESSAGE = 8
+# What a tenant's light messages under way may cost beyond one each. Any more count as heavy.
+_MAX_SURPLUS = 64
+# A tenant is busy if its light messages under way cost more than this, and else modest.
 _BUSY_COST = 16
-_REMEMBERED_S = 1.0
+_BUSY_FOR_S = 1.0
+_MODEST_FOR_S = 60.0
 
 
 class _Account(Struct, gc=False):
@@ -25,7 +29,7 @@ class _Account(Struct, gc=False):
 
     places: int = 0
     cost: int = 0
-    busy_until: float = 0.0
+    messages: int = 0
 
 
 class Ticket(Struct, gc=False):
@@ -34,50 +38,75 @@ class Ticket(Struct, gc=False):
     account: _Account
     places: int
     cost: int
+    messages: int
     gives_way: bool
     """Whether they run in the time that other messages leave."""
 
 
-class Shares:
-    """A full queue refuses only those who hold their share of it already."""
+class Demand:
+    """Which of a worker's tenants have lately been busy, and which modest."""
 
-    def __init__(self, places: int) -> None:
+    def __init__(self) -> None:
+        self._busy_until: defaultdict[str, float] = defaultdict(float)
+        self._modest_until: dict[str, float] = {}
+        self._anyone_modest_until = 0.0
+
+    def crowds_others(self, tenant: str) -> bool:
+        """Whether a tenant is busy while another is modest."""
+        return monotonic() < min(self._busy_until[tenant], self._anyone_modest_until)
+
+    def note(self, tenant: str, cost_under_way: int) -> bool:
+        """Note what a tenant's light messages cost, and tell whether it `crowds_others`."""
+        now = monotonic()
+        if cost_under_way > _BUSY_COST:
+            self._busy_until[tenant] = now + _BUSY_FOR_S
+            if self._modest_until.pop(tenant, None):
+                self._anyone_modest_until = max(self._modest_until.values(), default=0.0)
+        elif now >= self._busy_until[tenant]:
+            self._anyone_modest_until = self._modest_until[tenant] = now + _MODEST_FOR_S
+            return False
+        return now < self._anyone_modest_until
+
+
+class Shares:
+    """One queue's places. When it is full, it refuses only those who hold their share of it."""
+
+    def __init__(self, places: int, demand: Demand) -> None:
         self._capacity = self._free = places
-        self._accounts: defaultdict[tuple[str, bool], _Account] = defaultdict(_Account)
-        self._modest_tenant = ""  # The last that sent a light message and was not busy.
-        self._modest_until = 0.0
+        self._demand = demand
+        self._light: defaultdict[str, _Account] = defaultdict(_Account)
+        self._heavy: defaultdict[str, _Account] = defaultdict(_Account)
 
     def admit(self, tenant: str, messages: Sequence[Message]) -> Ticket | None:
         """A ticket, which has to be released, or `None` if the messages are refused."""
         places, cost, is_heavy = _weigh(messages)
-        account = self._accounts[tenant, is_heavy]
-        if self._free <= 0:
-            holders = sum(other.places > 0 for other in self._accounts.values())
-            if account.places * holders >= self._capacity:
-                return None
+        count, account = len(messages), self._light[tenant]
+        if cost > count and account.cost + cost - account.messages - count > _MAX_SURPLUS:
+            is_heavy = True
+        if is_heavy:
+            account = self._heavy[tenant]
+        if self._free <= 0 and self._holds_its_share(account):
+            return None
         self._free -= places
         account.places += places
         account.cost += cost
-        return Ticket(account, places, cost, is_heavy or self._crowds_others(tenant, account))
+        account.messages += count
+        gives_way = is_heavy or self._demand.note(tenant, account.cost)
+        return Ticket(account, places, cost, count, gives_way)
 
     def release(self, ticket: Ticket) -> None:
         self._free += ticket.places
         ticket.account.places -= ticket.places
         ticket.account.cost -= ticket.cost
+        ticket.account.messages -= ticket.messages
 
-    def _crowds_others(self, tenant: str, account: _Account) -> bool:
-        """Whether this tenant is busy, while another asks for little."""
-        now = monotonic()
-        if account.cost > _BUSY_COST:
-            account.busy_until = now + _REMEMBERED_S
-        if now < account.busy_until:
-            return now < self._modest_until and tenant != self._modest_tenant
-        self._modest_tenant, self._modest_until = tenant, now + _REMEMBERED_S
-        return False
+    def _holds_its_share(self, account: _Account) -> bool:
+        accounts = [*self._light.values(), *self._heavy.values()]
+        return account.places * sum(other.places > 0 for other in accounts) >= self._capacity
 
 
 def _weigh(messages: Sequence[Message]) -> tuple[int, int, bool]:
-    """Their places, their cost, and whether they are heavy."""
+    """Their places in the queue, their cost in time, and whether any is heavy."""
     places = total = 0
     is_heavy = False
     for message in messages:
@@ -85,7 +114,7 @@ def _weigh(messages: Sequence[Message]) -> tuple[int, int, bool]:
         cost = 1 + len(utterance.text) // _CHARACTERS_PER_PLACE
         places += cost
         if utterance.split and cost <= _HEAVY_MESSAGE:
-            cost += estimate_sentences(utterance.text) // 2
+            cost += estimate_sentences(utterance.text) // _SENTENCES_PER_COST
         total += cost
         is_heavy = is_heavy or cost > _HEAVY_MESSAGE
-    return places, total, is_heavy or total > _HEAVY_TOGETHER
+    return places, total, is_heavy

@@ -61,6 +61,9 @@ class Pacer:
         self._slice_s = _SHORTEST_SLICE_S
         self._used_s = _SHORTEST_SLICE_S
 
+    def keeps_slices_short(self) -> bool:
+        return monotonic() - self.last_light < _SHORT_SLICES_FOR_S
+
     async def run(self, tenant: str, steps: Steps[R]) -> R:
         """Take all the steps, and return their result."""
         job = _Job(steps)
@@ -109,11 +112,10 @@ class Pacer:
     async def _give_way(self) -> float:
         """Let others run, and return how many seconds the next slice may take."""
         await asyncio.sleep(0)
-        quiet_s = monotonic() - self.last_light
         # A client that has just had its answer may be sending again already.
-        if self.light_groups or quiet_s < _PAUSE_S:
+        if self.light_groups or monotonic() - self.last_light < _PAUSE_S:
             before = thread_time()
             await asyncio.sleep(_PAUSE_S)
             light_s = thread_time() - before
             return min(max(light_s / 3, _SHORTEST_SLICE_S), _LONGEST_SLICE_S)
-        return _SHORTEST_SLICE_S if quiet_s < _SHORT_SLICES_FOR_S else _LONGEST_SLICE_S
+        return _SHORTEST_SLICE_S if self.keeps_slices_short() else _LONGEST_SLICE_S

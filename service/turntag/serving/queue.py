@@ -17,9 +17,9 @@ from turntag.serving.logs import as_reported
 from turntag.serving.messages import Message
 from turntag.serving.pacing import Pacer
 
-# Past this, light messages start another group, which is encoded while the first is in Redis.
-_LIGHT_GROUP_SIZE = 48
-_PACED_GROUP_COST = 12  # About what fits the shortest slice.
+# Past this, messages start another group, which is encoded while the first is in Redis.
+_GROUP_SIZE = 48
+_COST_OF_A_SHORT_SLICE = 12
 # Clients that ask again the moment that they are refused would otherwise take all the time.
 _REFUSAL_DELAY_S = 0.05
 
@@ -35,19 +35,14 @@ class _Group(Struct):
     senders: list[tuple[int, Ticket, Deliver]] = []
     cost: int = 0
 
-    def has_room(self, ticket: Ticket) -> bool:
-        if ticket.gives_way:
-            return self.cost + ticket.cost <= _PACED_GROUP_COST
-        return len(self.messages) < _LIGHT_GROUP_SIZE
-
 
 class LiveQueue:
     """One model's queue. There is no timer: a group takes in messages until its work begins."""
 
-    def __init__(self, labeller: LiveLabeller, pacer: Pacer, places: int) -> None:
+    def __init__(self, labeller: LiveLabeller, pacer: Pacer, shares: Shares) -> None:
         self._labeller = labeller
         self._pacer = pacer
-        self._shares = Shares(places)
+        self._shares = shares
         self._forming: dict[str | None, _Group] = {}
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._encoding: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -64,8 +59,11 @@ class LiveQueue:
             return
         paced_tenant = tenant if ticket.gives_way else None
         group = self._forming.get(paced_tenant)
-        if not (group and group.has_room(ticket)):
+        if not (group and self._has_room(group, ticket)):
             group = self._forming[paced_tenant] = _Group(paced_tenant)
+            if not ticket.gives_way:
+                self._pacer.light_groups += 1
+                self._pacer.last_light = monotonic()
             # A group has its own task, so that no client's fate can interrupt it.
             self._tasks[id(group)] = asyncio.create_task(self._run(group))
         group.cost += ticket.cost
@@ -77,6 +75,12 @@ class LiveQueue:
         results: asyncio.Queue[list[Result]] = asyncio.Queue()
         self.submit(tenant, messages, results.put_nowait)
         return await results.get()
+
+    def _has_room(self, group: _Group, ticket: Ticket) -> bool:
+        if not ticket.gives_way:
+            return len(group.messages) < _GROUP_SIZE
+        limit = _COST_OF_A_SHORT_SLICE if self._pacer.keeps_slices_short() else _GROUP_SIZE
+        return group.cost + ticket.cost <= limit
 
     async def _run(self, group: _Group) -> None:
         try:
@@ -103,15 +107,13 @@ class LiveQueue:
         )
 
     async def _label_at_once(self, group: _Group) -> list[Result]:
-        labeller, pacer, messages = self._labeller, self._pacer, self._close(group)
-        pacer.last_light = monotonic()
-        pacer.light_groups += 1
+        labeller, messages = self._labeller, self._close(group)
         try:
             turns = complete(labeller.prepare(messages))
             placements = await labeller.append(messages, turns)
             return complete(labeller.answer(messages, turns, placements))
         finally:
-            pacer.light_groups -= 1
+            self._pacer.light_groups -= 1
 
     async def _label_paced(self, group: _Group, tenant: str) -> list[Result]:
         labeller, pacer = self._labeller, self._pacer

@@ -9,6 +9,7 @@ from pathlib import Path
 from turntag.engine.bundle import Bundle, shipped_models
 from turntag.engine.runtime import Model
 from turntag.errors import BundleError, InvalidInputError, UnknownModelError
+from turntag.serving.fairness import Demand, Shares
 from turntag.serving.live import LiveLabeller
 from turntag.serving.messages import MAX_NAME
 from turntag.serving.pacing import Pacer
@@ -37,9 +38,10 @@ class Service:
         self.store = store
         self.pacer = Pacer()
         self.models: dict[str, Served] = {}
+        self.demand = Demand()
         for model in models:
             live = LiveLabeller(model, store, settings.redis_prefix)
-            queue = LiveQueue(live, self.pacer, settings.max_queue)
+            queue = LiveQueue(live, self.pacer, Shares(settings.max_queue, self.demand))
             self.models[model.name] = Served(Tagger(model), live, queue)
         self.default = self.models[models[0].name]
 

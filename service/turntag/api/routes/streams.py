@@ -13,8 +13,8 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from turntag.api.access import SUBPROTOCOL
-from turntag.api.context import conversation_of, model_of, tenant_of
-from turntag.api.inbox import Inbox
+from turntag.api.context import conversation_of, model_of, service_of, tenant_of
+from turntag.api.inbox import MAX_FRAMES, Inbox
 from turntag.api.wire import Frame, decode, encode
 from turntag.engine.runtime import as_name
 from turntag.errors import InvalidInputError, TurntagError, UnavailableError
@@ -26,6 +26,7 @@ from turntag.serving.messages import Message, Utterance
 _LAST_GROUPS = 32
 _READ_S = 0.01
 _MAX_REFUSED_CONVERSATIONS = 10_000
+_FRAMES_WHILE_CROWDING = 20  # A larger group would keep another tenant waiting.
 
 
 class _Ids(Struct):
@@ -104,12 +105,16 @@ class _Stream:
 
     async def _answer_all(self) -> int:
         """Return the code to close the socket with."""
-        while frames := await self._inbox.take():
+        while frames := await self._inbox.take(self._group_size()):
             await self._answer(frames)
             if self._outage:
                 await self._refuse_the_rest(self._outage)
                 return status.WS_1013_TRY_AGAIN_LATER
         return self._inbox.close_code or status.WS_1000_NORMAL_CLOSURE
+
+    def _group_size(self) -> int:
+        is_crowding = service_of(self._socket).demand.crowds_others(self._tenant)
+        return _FRAMES_WHILE_CROWDING if is_crowding else MAX_FRAMES
 
     async def _answer(self, frames: list[str | bytes]) -> None:
         parsed = list(map(self._parse, frames))

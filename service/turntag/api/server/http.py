@@ -16,6 +16,7 @@ MAX_HEAD_BYTES = 64 * 1024
 
 # The parser cannot pause, so it gets this much at a time, and no more while a request waits.
 _PIECE_BYTES = 4096
+_LINGER_S = 5
 _CHECKS_PER_PATIENCE = 9
 _FILES_FOR_CONNECTIONS = 0.8  # The rest are for Redis, uploads and the log.
 _SHARE_TO_EVICT = 16  # One in so many waiting connections makes room at a time.
@@ -112,8 +113,15 @@ class HttpProtocol(HttpToolsProtocol):
         else:
             self.begin_request()
 
+    def on_chunk_header(self) -> None:
+        self._head_bytes = 0  # More headers can follow the last chunk.
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = None
+        super().on_body(body)
+
     def on_message_complete(self) -> None:
-        self._in_request = False
+        self._in_request, self._head_bytes = False, None
         if not self._head_to_repeat:
             self.end_request()
 
@@ -158,7 +166,9 @@ class HttpProtocol(HttpToolsProtocol):
             self._start_asgi_task(*self.pipeline.pop())
             self._parse()
         elif not self._takes_requests:
-            self.transport.close()
+            # To close while the client still sends would discard the replies that it has not read.
+            self.transport.write_eof()
+            self.loop.call_later(_LINGER_S, self.transport.close)
         if self.flow.read_paused:
             self.flow.resume_reading()
 
@@ -178,9 +188,9 @@ class HttpProtocol(HttpToolsProtocol):
 
     def shutdown(self) -> None:
         """Answer the request that is under way, and begin no other."""
-        self._drop_pipeline()
-        if self._is_answering():
+        if self._is_answering() and not self.pipeline:
             self._answering.keep_alive = False
+        self._drop_pipeline()
         if not self._is_body_missing():
             self._end_after_whole_requests()
 
@@ -197,8 +207,6 @@ class HttpProtocol(HttpToolsProtocol):
             self.pipeline.popleft()
         if self._is_body_missing() or not self._is_answering():
             self.transport.close()
-        else:
-            self.flow.resume_reading()  # To close with bytes unread would discard unsent replies.
 
     def _drop_pipeline(self) -> None:
         self.pipeline.clear()

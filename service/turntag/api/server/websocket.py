@@ -1,21 +1,49 @@
 """Uvicorn's WebSocket protocol, with the bounds and the orderly end that it lacks."""
 
+from asyncio import BaseTransport
 from typing import Any
 
 from starlette import status
 from uvicorn.protocols.utils import ClientDisconnected
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.frames import Frame
 
 from turntag.api.uploads import PATIENCE_S
+from turntag.api.wire import MAX_MESSAGE_BYTES
 
 _MAX_UNSENT_BYTES = 1024 * 1024
+_MAX_FRAGMENTS = MAX_MESSAGE_BYTES
+_PIECE_BYTES = 4096
 _PATIENCE_AT_SHUTDOWN_S = 5.0
 
 
 class WebSocketProtocol(WebSocketsSansIOProtocol):
-    """When the server shuts down, lets the route answer the frames that it has taken."""
+    """Parses frames as the route takes them, and at shutdown lets it answer those that it has."""
 
-    _is_stopping = False
+    __slots__ = ("_is_stopping", "_unparsed")
+
+    def connection_made(self, transport: BaseTransport) -> None:
+        super().connection_made(transport)
+        self._unparsed = bytearray()
+        self._is_stopping = False
+
+    def data_received(self, data: bytes) -> None:
+        self._unparsed += data
+        self._parse()
+
+    async def receive(self) -> Any:
+        event = await super().receive()
+        self._parse()
+        return event
+
+    def _parse(self) -> None:
+        """One read can hold thousands of frames, and to parse all at once would stall others."""
+        while self._unparsed and not self.transport.is_closing():
+            if self.read_paused:  # Uvicorn pauses while a frame waits for the route.
+                return
+            piece = bytes(self._unparsed[:_PIECE_BYTES])
+            del self._unparsed[:_PIECE_BYTES]
+            super().data_received(piece)
 
     async def run_asgi(self) -> None:
         await super().run_asgi()
@@ -47,10 +75,17 @@ class WebSocketProtocol(WebSocketsSansIOProtocol):
         if self.read_paused:
             self.read_paused = False
             self.transport.resume_reading()
+        self._parse()
 
     def keepalive_timeout(self) -> None:
         super().keepalive_timeout()
         self._abort_unless_read(PATIENCE_S)
+
+    def handle_cont(self, event: Frame) -> None:
+        if len(self.frames) > _MAX_FRAGMENTS:
+            self.transport.abort()  # Empty fragments never reach the limit on a message's size.
+        else:
+            super().handle_cont(event)
 
     def handle_ping(self) -> None:
         if self.transport.get_write_buffer_size() > _MAX_UNSENT_BYTES:
