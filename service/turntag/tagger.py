@@ -146,9 +146,11 @@ class Conversation:
         if not isinstance(text, str):
             raise InvalidInputError(f"The text must be a string, not {type(text).__name__}.")
         before = self.history, self.next_index
-        [label] = self._tagger.advance(
+        check_top_k(top_k)
+        steps = self._tagger.advance_in_steps(
             [self], [text], [as_speaker(speaker)], split=split, top_k=top_k
         )
+        [label] = complete(steps).rows()
         if label.reason:
             raise InvalidInputError(label.reason)
         if not commit:
