@@ -149,7 +149,13 @@ def test_a_table_without_a_header_is_refused(read):
 
 @pytest.mark.parametrize(
     "title",
-    ["Transcript, March\n", "Exported by,Ann\n", "Comment;none\n\n", "Chats | March; April\n"],
+    [
+        "Transcript, March\n",
+        "Exported by,Ann\n",
+        "March,2026\n",
+        "Comment;none\n\n",
+        "Chats | March; April\n",
+    ],
 )
 def test_a_title_is_never_the_header(said, title):
     assert said("a.csv", f"{title}speaker,text\na,Hi\nb,ok\n") == [("a", "Hi"), ("b", "ok")]

@@ -21,6 +21,8 @@ def lines(*records):
         json.dumps(FLAT),
         json.dumps(FLAT, indent=2),
         json.dumps({"data": FLAT}),
+        json.dumps({"results": FLAT}),
+        json.dumps({"source": FLAT}),
         json.dumps({"utterances": TURNS, "id": "5"}),
         json.dumps([{"conversationId": 5.0, "turns": TURNS}]),
         json.dumps({"conversations": [{"id": "5", "utterances": TURNS}]}, indent=2),
@@ -305,3 +307,18 @@ def test_the_first_utterance_may_lack_its_text(said):
 def test_details_of_a_session_are_not_a_conversations_id(read):
     chats = [{"id": n, "session": {"id": 9}, "ticket": None, "turns": TURNS[:1]} for n in (1, 2)]
     assert [row.conversation_id for row in read("a.json", json.dumps(chats))] == ["1", "2"]
+
+
+def test_a_path_may_lead_to_a_list_of_texts(said):
+    content = lines({"call": {"said": ["Hi", "ok"]}})
+    assert said("a.json", content, text="call.said") == [(None, "Hi"), (None, "ok")]
+
+
+def test_zendesks_list_of_chats(read):
+    said = {"type": "chat.msg", "name": "a", "msg": "Hi"}
+    chats = [
+        {"id": 1, "type": "chat", "comment": "Good", "history": [said]},
+        {"id": 2, "type": "offline_msg", "visitor": {"name": "b"}, "message": "Hello?"},
+    ]
+    rows = read("a.json", json.dumps({"chats": chats, "count": 3}))
+    assert [(row.conversation_id, row.text) for row in rows] == [("1", "Hi"), ("2", "Hello?")]

@@ -109,9 +109,9 @@ def test_a_time_here_and_there_does_not_make_a_timed_file(said):
     assert [speaker for speaker, _ in said("a.txt", content)] == ["Ann", "Bo", "Ann", "Bo", "Ann"]
 
 
-def test_timed_lines_without_speakers(said):
-    content = "[00:00.000 --> 00:02.000]  Hello\n[00:02.000 --> 00:04.000]  Are you there?\n"
-    assert said("a.txt", content) == [(None, "Hello"), (None, "Are you there?")]
+@pytest.mark.parametrize("time", ["[00:00.000 --> 00:02.000] ", "[00:01]", "00:00:01"])
+def test_timed_lines_without_speakers(said, time):
+    assert said("a.txt", f"{time} Hello\n{time} Yes\n") == [(None, "Hello"), (None, "Yes")]
 
 
 def test_whatsapp_on_an_older_iphone(said):
@@ -145,6 +145,9 @@ def test_times_that_are_said_are_speech(said, lines):
         "00:01\nAnn: Hi\n00:05\nBo: ok\n",
         "KEYWORDS\nplan, message, budget\nAnn  0:01\nHi\nBo  0:05\nok\n",
         "0:01 | Ann\nHi\n0:05 | Bo\nok\n",
+        "[10:00 AM] Ann\nHi\n[10:01 AM] Bo\nok\n",
+        "Date: 4 March\nAttendees: Ann, Bo\n\nAnn: Hi\nBo: ok\n",
+        "00:00:00.000 --> 00:00:02.000\n<v Ann>Hi</v>\n\n00:03.000 --> 00:04.000\n<v Bo>ok\n",
         "Ann: 00:01\nHi\nBo: 00:05\nok\n",
     ],
 )

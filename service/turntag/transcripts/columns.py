@@ -38,7 +38,7 @@ _USUAL_NAMES = {
         "speakertype speakertag participantname participanttype actorname actortype usertype "
         "authorrole senderrole fromname sentby createdby commentauthor agentorcustomer "
         "customeroragent agentcustomer customeragent sprecher absender hablante locuteur",
-        "direction messagedirection party side",
+        "direction messagedirection party side person",
         "name",
     ],
     "conversation": [

@@ -46,6 +46,9 @@ def _read_word(source: Source, columns: Columns, reading: Reading) -> Iterator[R
     return _read_as(_format_of_text(text, columns), text, columns, reading)
 
 
+# A numbered cue, or one without a number whose text names its speaker.
+_FIRST_CUE = r"\d+\s*\n.*-->|[\d:.,]+ --> .*\n(?:<v |[^:\n]{1,60}: )"
+
 FORMATS = {
     "csv": Format(read_delimited, (".csv", ".tsv")),
     "xlsx": Format(read_workbook, (".xlsx",)),
@@ -53,7 +56,7 @@ FORMATS = {
     "jsonl": Format(read_json_lines, (".jsonl", ".ndjson"), r"\{.*\}\s*\n\s*\{"),
     "json": Format(read_json, (".json",), r'\{\s*"|\[\s*[\[\]{"]'),
     "vtt": Format(read_vtt, (".vtt",), "WEBVTT", has_columns=False),
-    "srt": Format(read_srt, (".srt",), r"\d+\s*\n.*-->", has_columns=False),
+    "srt": Format(read_srt, (".srt",), _FIRST_CUE, has_columns=False),
     "text": Format(read_text, (), has_columns=False),
     "docx": Format(_read_word, (".docx",)),
     "zip": Format(_read_zip, (".zip",)),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from turntag.transcripts.formats import json_exports as exports
-from turntag.transcripts.formats.paths import Record, value_at
+from turntag.transcripts.formats.paths import Record, list_along, value_at
 from turntag.utterances import read_message
 
 ANY = ".+"
@@ -49,14 +49,17 @@ def _where(**patterns: str) -> Callable[[Record], bool]:
 
 def _matches(record: Record, patterns: Mapping[str, str]) -> bool:
     return all(
-        any(re.fullmatch(pattern, _shown(value_at(record, p)), re.DOTALL) for p in field.split("|"))
+        any(re.fullmatch(pattern, _shown(record, p), re.DOTALL) for p in field.split("|"))
         for field, pattern in patterns.items()
     )
 
 
-def _shown(value: object) -> str:
+def _shown(record: Record, path: str) -> str:
     """What a pattern is matched with: nothing for a missing value, and a sign for a nested one."""
-    return "" if value is None else "{}" if isinstance(value, dict | list) else str(value)
+    value = value_at(record, path)
+    if value is None or (isinstance(value, list) and list_along(record, path)):
+        return ""
+    return "{}" if isinstance(value, dict | list) else str(value)
 
 
 _RASA_EVENTS = (

@@ -16,6 +16,8 @@ from turntag.transcripts.source import Source
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 _LONG_SPACE = re.compile(r"\s{3,}")
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<![JS]r)[.?!]$")
+_TITLE_FIELDS = {"Attendees", "Date", "Duration", "Participants", "Subject", "Title", "Topic"}
 _START_OF_A_RECORDING = re.compile("0+:")
 _LINES_SEARCHED = 200
 _MAX_TITLE_LINES = 30
@@ -40,7 +42,7 @@ def read_text(source: Source, columns: Columns, reading: Reading) -> Iterator[Ro
     with source.text() as text:
         for message in _messages(_lines(text), layout):
             speaker, lines = message.fields.get("speaker"), message.lines
-            if layout.speaker_below and len(lines) > 1:
+            if layout.speaker_below and len(lines) > 1 and _is_like_a_title(lines[:1]):
                 speaker, *lines = lines
             said = tidy(" ".join(map(cut, lines)))
             is_title = message.kind == "title" and (layout is not DIALOG or _is_like_a_title(lines))
@@ -80,8 +82,8 @@ def _plain(name: str) -> str:
 
 
 def _is_like_a_title(lines: list[str]) -> bool:
-    """With no times to go by, what comes before the first name may also be speech."""
-    return len(lines) <= _MAX_UNTIMED_TITLE_LINES and not lines[-1].endswith((".", "?", "!"))
+    """Whether these lines are too few to be speech, and end as no sentence does."""
+    return len(lines) <= _MAX_UNTIMED_TITLE_LINES and not _SENTENCE_END.search(lines[-1])
 
 
 def _lines(text: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -96,11 +98,14 @@ def _first_lines(head: str) -> list[str]:
 
 
 def _messages(lines: Iterable[tuple[int, str]], layout: TextLayout) -> Iterator[_Message]:
-    message = None
+    message, has_begun = None, False
     for number, content in lines:
         kind, fields = _classify(content, layout) or ("", {})
         if kind == "ignored":
             continue
+        if fields.get("speaker") in _TITLE_FIELDS and not has_begun:
+            kind = "notice"
+        has_begun = has_begun or kind == "opening"
         if kind:
             if message:
                 yield message
@@ -146,10 +151,12 @@ def _lines_explained(lines: list[str], layout: TextLayout) -> int:
     starts_as_dialog = max(_speakers(lines[: signs[0]]).values(), default=0) > 1
     if recurring > 2 * len(signs) or starts_as_dialog:
         return 0
+    if layout.is_like_speech and kinds.count("opening") > kinds.count("") * 2:
+        return 0  # These openings are headings, and have no text below them.
     if _START_OF_A_RECORDING.match(found[kinds.index("opening")][1].get("time") or ""):
         return len(signs)
     if layout.is_like_speech:
-        return len(signs) if signs[0] == 0 and 1 < len(signs) < len(lines) < 6 * len(signs) else 0
+        return len(signs) if signs[0] == 0 and 1 < len(signs) > len(lines) / 6 else 0
     return len(signs) if signs[0] == 0 or len(signs) > max(1, signs[0] // 2 - 5) else 0
 
 

@@ -48,6 +48,10 @@ _DAY = r"(?:\d{1,4}[./-] ?\d\d?(?:[./-] ?\d{1,4})?[.,]?[ T])?"
 _AM_OR_PM = r"(?:\s?[AaPp](?:[Mm]|\.\s?[Mm]\.))?"
 _TIME = rf"(?P<time>{_DAY}{_CLOCK}{_AM_OR_PM}(?:\s?(?:-->|[-\u2013])\s?{_CLOCK})?)"
 _NAME = r"(?P<speaker>[^\s:][^:?!]{0,79}?)"
+# `Ann van Dijk` and `Speaker 2`, but neither `See you at` nor `3 April 2024,`.
+_PROPER_NAME = (
+    r"(?P<speaker>(?:[^\W\d][^\s:?!]{0,30}\s){0,4}(?:[^\W\d_a-z]|\()[^\s:?!.]{0,30}(?:\s\d\d?)?)"
+)
 
 # WhatsApp writes dates and times as the phone's locale and calendar do: `3/4/24, 9:01 p. m.`,
 # `4.3.2024 klo 21.01`, `2024. 3. 4. 오후 9:01`, `3/4/R6`, and with marks of direction in Arabic.
@@ -143,10 +147,9 @@ TEXT_LAYOUTS = [
     TextLayout(
         "timed dialog",
         (
-            # `Ann van Dijk 0:03`, but neither `See you at 10:30` nor `3 April 2024, 10:30`.
-            r"(?P<speaker>(?:[^\W\d][^\s:?!]{0,30}\s){0,4}(?:[^\W\d_a-z]|\()[^\s:?!]{0,30}"
-            rf"(?:\s\d\d?)?):?\s(?:-\s)?{_TIME}",
-            rf"{_TIME}\s[-|]\s{_NAME}",
+            rf"{_PROPER_NAME}:?\s(?:-\s)?{_TIME}",
+            rf"{_TIME}\s[-|]\s{_PROPER_NAME}",
+            rf"\[{_TIME}\]\s{_PROPER_NAME}",
         ),
         notice=_MEETING_NOTICE,
         is_like_speech=True,

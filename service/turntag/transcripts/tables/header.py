@@ -116,7 +116,7 @@ class Header:
         if len(self.roles) == self.width or (self.columns.text and values < 2):
             return False
         line, cells = as_wide[-1]
-        is_title = line < self.line - 1 or any(c.startswith(" ") for c in cells)
+        is_title = line < self.line - 1 or any(c.startswith(" ") or is_number(c) for c in cells)
         return values > 0 or not (is_title or len(self.roles) > 2 or len(cells) != len(self.cells))
 
 

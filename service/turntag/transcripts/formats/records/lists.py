@@ -86,6 +86,8 @@ class _Search:
 def _named_list(record: Record, plan: Plan, planner: Planner) -> str | None:
     """The list that the text's dotted path goes through, unless it is the parts of one text."""
     text, speaker = plan.chosen.text, plan.chosen.speaker
+    if text and planner.columns.text and not speaker and not list_along(record, text):
+        return text if any(isinstance(item, str) for item in list_at(record, text)[:1]) else None
     if text not in plan.nested or not (path := list_along(record, text)):
         return None
     if not speaker or list_along(record, speaker):
