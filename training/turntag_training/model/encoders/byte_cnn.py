@@ -9,15 +9,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from onnx import TensorProto
 from torch import Tensor, nn
 from torch.nn import functional
 
 from turntag.engine.text import PADDING
 from turntag_training.model.encoders.encoder import Encoder
-from turntag_training.model.encoders.windows import best_window
+from turntag_training.model.encoders.windows import window_sums
 from turntag_training.model.weights import BYTE_ZERO
 
 _LARGEST = BYTE_ZERO - 1
+_POOLED_TOKENS = 16
 
 
 class ByteCnn(Encoder):
@@ -72,8 +74,9 @@ class _ByteFilters(nn.Module):
             _ByteProduct.apply(e, word_step, w_j, self.weight_step, self.table_zero)  # type: ignore[no-untyped-call]
             for w_j in self.weight.unbind()
         ]
-        sums = best_window(tokens, tables).float()
-        return (sums - self.height * self.table_zero) * self.table_step
+        sums = _ByteMaximum.apply(window_sums(tokens, tables))  # type: ignore[no-untyped-call]
+        result: Tensor = (sums - self.height * self.table_zero) * self.table_step
+        return result
 
 
 class _ByteProduct(torch.autograd.Function):
@@ -92,6 +95,29 @@ class _ByteProduct(torch.autograd.Function):
         right = (b, b_step, constant(b_step.type().sizes(), BYTE_ZERO))
         result = (constant((), 1, torch.float32), constant((), zero))
         return graph.op("QLinearMatMul", *left, *right, *result)
+
+
+class _ByteMaximum(torch.autograd.Function):
+    """(texts, length, filters) bytes -> (texts, filters) floats: the largest over the length.
+
+    ONNX Runtime vectorises a maximum of bytes only when it pools an image with its channels last.
+    """
+
+    @staticmethod
+    def forward(_: Any, c: Tensor) -> Tensor:
+        return c.amax(dim=1).float()
+
+    @staticmethod
+    def symbolic(graph: Any, c: Any) -> Any:
+        def axes(*numbers: int) -> Any:
+            return graph.op("Constant", value_t=torch.tensor(numbers))
+
+        image = graph.op("Transpose", graph.op("Unsqueeze", c, axes(1)), perm_i=[0, 3, 1, 2])
+        size, padding = [1, _POOLED_TOKENS], [0, 0, 0, _POOLED_TOKENS - 1]
+        pooled = graph.op("MaxPool", image, kernel_shape_i=size, strides_i=size, pads_i=padding)
+        rows = graph.op("Transpose", pooled, perm_i=[0, 2, 3, 1])
+        floats = graph.op("Cast", rows, to_i=TensorProto.FLOAT)
+        return graph.op("ReduceMax", floats, axes(1, 2), keepdims_i=0)
 
 
 def _to_bytes(values: Tensor, zero: int = BYTE_ZERO) -> Tensor:

@@ -17,7 +17,7 @@ from torch.nn import functional
 from turntag.engine.text import PADDING, Tokens
 from turntag_training.model.encoders.byte_cnn import ByteCnn
 from turntag_training.model.encoders.encoder import Encoder, Options, padded_groups
-from turntag_training.model.encoders.windows import best_window, shifted
+from turntag_training.model.encoders.windows import shifted, window_sums
 
 # Added to a window that starts on padding, so that it never wins the pooling.
 _NEVER = -1e4
@@ -90,7 +90,7 @@ class Filters(nn.Module):
 
     def forward(self, tokens: Tensor, e: Tensor, ids: Tensor) -> Tensor:
         """(texts, length) -> (texts, filters)."""
-        return best_window(tokens, self.tables(e, ids))
+        return window_sums(tokens, self.tables(e, ids)).amax(dim=1)
 
     def pool_winners(self, groups: list[Tensor], e: Tensor, ids: Tensor) -> Tensor:
         """The same as `forward`, but only each filter's best window is differentiated."""

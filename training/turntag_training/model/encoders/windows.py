@@ -17,7 +17,6 @@ def shifted(tokens: Tensor, height: int) -> list[Tensor]:
     return [tokens, *(padded[:, j : j - last or None] for j in range(1, height))]
 
 
-def best_window(tokens: Tensor, tables: Sequence[Tensor]) -> Tensor:
-    """(texts, length) ids and (ids, filters) tables -> (texts, filters): the largest c_t."""
-    c = reduce(torch.add, map(functional.embedding, shifted(tokens, len(tables)), tables))
-    return c.amax(dim=1)
+def window_sums(tokens: Tensor, tables: Sequence[Tensor]) -> Tensor:
+    """(texts, length) ids and (ids, filters) tables -> (texts, length, filters): each c_t."""
+    return reduce(torch.add, map(functional.embedding, shifted(tokens, len(tables)), tables))
