@@ -44,7 +44,8 @@ class Predictor:
         if len(texts) == 1:
             vectors[:, -1] = self.encode(texts[0])
         else:
-            for rows, tokens in pad_by_length(self._tokenize(texts), _TOKENS_PER_CALL, _CALL_COST):
+            ids = self._tokenize.pack(texts)
+            for rows, tokens in pad_by_length(ids, _TOKENS_PER_CALL, _CALL_COST):
                 vectors[rows, -1] = self._encode(tokens)
         speakers = np.zeros((len(texts), self.window), np.int64)
         speakers[:, -1] = 1

@@ -13,7 +13,7 @@ from pydantic import create_model
 from tests.service.checks import assert_same, dialog
 from tests.support.messages import MESSAGES, SPOKEN
 from turntag import Tagger
-from turntag.engine.text import PADDING, pad_by_length
+from turntag.engine.text import PADDING, packed, pad_by_length
 from turntag.errors import InvalidInputError, TurntagError
 
 seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
@@ -112,7 +112,7 @@ def test_onnx_runtime_is_told_not_to_report_its_use():
 @given(st.lists(st.lists(st.integers(1, 99), min_size=1, max_size=40), max_size=30))
 def test_padded_groups_hold_each_row_once(rows):
     found = []
-    for positions, padded in pad_by_length(rows, max_tokens=32):
+    for positions, padded in pad_by_length(list(map(packed, rows)), max_tokens=32):
         assert padded.size <= 32 or len(positions) == 1
         found += zip(positions, (row[row != PADDING].tolist() for row in padded), strict=True)
     assert sorted(found) == list(enumerate(rows))

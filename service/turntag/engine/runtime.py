@@ -30,7 +30,7 @@ Device = Literal["cpu", "cuda"]
 Probabilities = NDArray[np.float32]
 
 # Sizes at which a call's working memory stays within the processor's cache.
-_TOKENS_PER_CALL = 512
+_TOKENS_PER_CALL = 1024
 _WINDOWS_PER_CALL = 128
 
 _CUDA = "CUDAExecutionProvider"
@@ -57,7 +57,7 @@ class Model:
         self._missing = bytes(self.turn_size)
         self.empty_history = self._missing * self.history_length
         with self._blaming(TOKENIZER):
-            self._tokenize = Tokenizer(bundle.files[TOKENIZER].decode())
+            self._tokenizer = Tokenizer(bundle.files[TOKENIZER].decode())
         with self._blaming(ENCODER):
             self._encoder = _open_session(bundle.files[ENCODER], device, threads)
             self._encoder_output = [self._encoder.get_outputs()[0].name]
@@ -71,7 +71,7 @@ class Model:
     def encode(self, texts: Sequence[str], speakers: Sequence[Speaker]) -> list[bytes]:
         """One turn for each text."""
         turns = [self.fingerprint + speaker_hash(speaker) for speaker in speakers]
-        for positions, tokens in pad_by_length(self._tokenize(texts), _TOKENS_PER_CALL):
+        for positions, tokens in pad_by_length(self._tokenizer.pack(texts), _TOKENS_PER_CALL):
             vectors = self._encoder.run(self._encoder_output, {"tokens": tokens})[0].tobytes()
             size = len(vectors) // len(positions)
             for at, start in zip(positions, range(0, len(vectors), size), strict=True):

@@ -15,7 +15,14 @@ MAX_CHARACTERS = 20_000
 PADDING = 0
 
 Tokens = Sequence[int]
+Packed = bytes
+"""Token ids as int64, end to end."""
 Integers = NDArray[np.int64]
+
+_ID_SIZE = 8
+# About 7 MB at most. A word's size is its characters plus the bytes of its ids.
+_KEPT_WORDS, _LARGEST_KEPT_WORD = 30_000, 80
+_SAMPLE = " Well,  it's in New York . \tOK? 12 5 \u597d \u00e9 "
 
 # An extra encoder call costs about as much as this many tokens of padding.
 _CALL_COST = 96
@@ -30,17 +37,56 @@ class Tokenizer:
         # tokenizers 1.0 encodes only once compiled. transformers still needs 0.23, which cannot.
         loaded: Any = tokenizers.Tokenizer.from_str(definition)
         self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
+        self._words = _Words(self._tokenizer)
+        marks = _pack(self._tokenizer, "")
+        self._start, self._end = marks[:_ID_SIZE], marks[_ID_SIZE:]
+        # turntag's own tokenizers never read across a space, but a bundle may bring any.
+        agrees = self._pack_words([_SAMPLE]) == [_pack(self._tokenizer, _SAMPLE)]
+        self._reads_words_alone = agrees and not loaded.truncation
 
     def __call__(self, texts: Sequence[str]) -> list[Tokens]:
+        return [array("q", ids).tolist() for ids in self.pack(texts)]
+
+    def pack(self, texts: Sequence[str]) -> list[Packed]:
+        """The ids of each text."""
+        if self._reads_words_alone:
+            return self._pack_words(texts)
         # Not `encode_batch`: its thread pool ignores CPU limits and can hang after a fork.
-        encode = self._tokenizer.encode
-        return [encode(text if text.isascii() else _encodable(text)).ids for text in texts]
+        return [_pack(self._tokenizer, text) for text in texts]
+
+    def _pack_words(self, texts: Sequence[str]) -> list[Packed]:
+        start, ids_of, end = self._start, self._words.__getitem__, self._end
+        return [b"".join([start, *map(ids_of, text.split(" ")), end]) for text in texts]
 
     @property
     def vocabulary(self) -> list[str]:
         """Every token, in the order of the ids."""
         ids: dict[str, int] = self._tokenizer.get_vocab()
         return sorted(ids, key=ids.__getitem__)
+
+
+class _Words(dict[str, Packed]):
+    """The ids of recent words. Looking a word up takes a tenth of the time of tokenising it."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+
+    def __missing__(self, word: str) -> Packed:
+        ids = _pack(self._tokenizer, word, add_special_tokens=False)
+        if len(word) + len(ids) <= _LARGEST_KEPT_WORD:
+            if len(self) >= _KEPT_WORDS:
+                self.clear()
+            self[word] = ids
+        return ids
+
+
+def packed(ids: Tokens) -> Packed:
+    return array("q", ids).tobytes()
+
+
+def _pack(tokenizer: Any, text: str, *, add_special_tokens: bool = True) -> Packed:
+    text = text if text.isascii() else _encodable(text)
+    return packed(tokenizer.encode(text, add_special_tokens=add_special_tokens).ids)
 
 
 def text_problem(text: str) -> str | None:
@@ -58,7 +104,7 @@ def sentence_spans(text: str) -> list[Span]:
 
 
 def pad_by_length(
-    rows: Sequence[Tokens], max_tokens: int, call_cost: int = _CALL_COST
+    rows: Sequence[Packed], max_tokens: int, call_cost: int = _CALL_COST
 ) -> Iterator[tuple[list[int], Integers]]:
     """Group rows of like length, so that little of an encoder's work goes to padding.
 
@@ -66,20 +112,17 @@ def pad_by_length(
     most `max_tokens`, unless it is one longer row.
     """
     if len(rows) == 1:  # As in most live requests.
-        yield [0], np.ndarray((1, len(rows[0])), np.int64, array("q", rows[0]))
+        yield [0], np.ndarray((1, len(rows[0]) // _ID_SIZE), np.int64, bytearray(rows[0]))
         return
-    lengths = list(map(len, rows))
+    lengths = [len(row) // _ID_SIZE for row in rows]
     order = sorted(range(len(rows)), key=lengths.__getitem__)
     lengths.sort()
     start = 0
     while start < len(rows):
         end = _group_end(lengths, start, max_tokens, call_cost)
-        positions, padding = order[start:end], [PADDING] * lengths[end - 1]
-        flat: list[int] = []
-        for at in positions:
-            flat += rows[at]
-            flat += padding[len(rows[at]) :]
-        yield positions, np.ndarray((end - start, len(padding)), np.int64, array("q", flat))
+        positions, length = order[start:end], lengths[end - 1]
+        padded = bytearray().join([rows[at].ljust(length * _ID_SIZE, b"\0") for at in positions])
+        yield positions, np.ndarray((end - start, length), np.int64, padded)
         start = end
 
 

@@ -7,7 +7,7 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor, nn
 
-from turntag.engine.text import Tokens, pad_by_length
+from turntag.engine.text import Tokens, packed, pad_by_length
 
 # Training calls carry far more overhead than serving calls, so they take fewer, larger groups.
 _TOKENS_PER_CALL = 16_384
@@ -44,7 +44,7 @@ def padded_groups(rows: Sequence[Tokens], device: torch.device) -> tuple[list[Te
     """Padded groups of like length, and the index that puts their rows back in order."""
     order: list[int] = []
     groups = []
-    for positions, tokens in pad_by_length(rows, _TOKENS_PER_CALL, _CALL_COST):
+    for positions, tokens in pad_by_length(list(map(packed, rows)), _TOKENS_PER_CALL, _CALL_COST):
         order += positions
         groups.append(torch.from_numpy(tokens).to(device))
     return groups, torch.tensor(order, device=device).argsort()
