@@ -4,7 +4,14 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 from turntag.errors import InvalidInputError
 from turntag_training.model.encoders import EncoderOptions
@@ -86,6 +93,8 @@ class Recipe(Options, frozen=True):
     vector_size: PositiveInt | None = None
     """The pooled features are projected to this size, if it is given."""
     head: HeadOptions = HeadOptions()
+    added_acts: NonNegativeInt = 0
+    """How many of the last acts `--from` has added."""
     augment: AugmentOptions = AugmentOptions()
     fit: FitOptions = FitOptions()
     teachers: list[str] = Field(default=[])

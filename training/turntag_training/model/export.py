@@ -31,9 +31,13 @@ class _EncoderGraph(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.encoder, self.projection = network.encoder, network.projection
+        self.added = network.added
 
     def forward(self, tokens: Tensor) -> Tensor:
-        vectors: Tensor = self.projection(self.encoder(tokens))
+        features = self.encoder(tokens)
+        vectors: Tensor = self.projection(features)
+        if self.added is not None:
+            vectors = torch.cat([vectors, self.added(tokens, features)], dim=1)
         return vectors.half()
 
 

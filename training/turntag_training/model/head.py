@@ -50,13 +50,17 @@ class Head(nn.Module):
 
         The current utterance is last. Missing history is all zeros, and so is an unknown speaker.
         """
+        logits: Tensor = self.u(self.dropout(self.hidden(s, speakers)))
+        return logits
+
+    def hidden(self, s: Tensor, speakers: Tensor) -> Tensor:
+        """(batch, (d2 + 1) * width): the y_j side by side."""
         d1, d2 = self.options.d1, self.options.d2
         if self.options.speakers:
             s = torch.cat([s, s * _relation(speakers)], dim=2)
         spans = [s[:, j : j + d1 + 1] for j in range(d2 + 1)] if d2 else [s]
         y = [self.activation(self.w(span.flatten(1))) for span in spans]
-        logits: Tensor = self.u(self.dropout(torch.cat(y, dim=1)))
-        return logits
+        return torch.cat(y, dim=1)
 
 
 _ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU}

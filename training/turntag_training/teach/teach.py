@@ -19,6 +19,7 @@ from turntag_training.data.corpora.corpus import Corpus, Dialog
 from turntag_training.data.corpora.own import act_counts
 from turntag_training.learn import Run, require_device
 from turntag_training.reports.evaluate import Scores
+from turntag_training.teach.new_acts import fit_new_acts
 from turntag_training.teach.parent import recipe_of, reopen
 from turntag_training.teach.practice import Practice
 from turntag_training.teach.tune import Tuning
@@ -90,10 +91,12 @@ class Teaching:
         written = _as_labelled_by(parent, random.sample(chat.written(), _WRITTEN_DIALOGS))
         practice = Practice(self.dialogs, written, parent.model.history_length, random)
         acts = [label.name for label in labels]
-        Tuning(trained, acts, len(theirs.labels), practice, written, random).run(progress)
+        if self.new_acts:
+            fit_new_acts(trained, self.new_acts, self.dialogs, written, random)
+        Tuning(trained, acts, practice, written, random).run(progress)
 
         corpus = Corpus(labels, self.dialogs, [], [], credit=f"{self.credit}; {theirs.data}")
-        recipe = recipe_of(self.parent)
+        recipe = recipe_of(self.parent, len(self.new_acts))
         words = recipe.words.model_copy(update={"vectors": self.model})
         description = f"{self.parent.name}, with what it learnt from {self.credit}."
         recipe = recipe.model_copy(update={"words": words, "description": description})

@@ -18,34 +18,32 @@ from turntag_training.recipe import AugmentOptions
 from turntag_training.reports.evaluate import YES
 from turntag_training.teach.practice import Practice
 
-_MIN_STEPS, _WARM_UP_STEPS = 350, 20
+_MIN_STEPS, _WARM_UP_STEPS = 300, 20
 _PASSES = 4
 """Over a file that is too large for the least number of steps."""
 _OWN_PER_STEP, _WRITTEN_PER_STEP = 12, 14
 _RATE = 4e-4
 _OWN_WEIGHT = 0.1
-_YES_WEIGHT = 2.0
+_YES_WEIGHT = 0.7
 """The extra cost of making a yes likelier than the parent had it."""
-_DOUBT = 0.1
-"""Bounds the cost of giving a new act to a written line, since some of them do have it."""
-_VARIED = AugmentOptions(no_punctuation=0.25, no_speakers=0.1, typing=0.2, unknown_words=0.1)
+_VARIED = AugmentOptions(no_punctuation=0.25, no_speakers=0.1, typing=0.2)
 
 
 @dataclass
 class Tuning:
     trained: Trained
     acts: list[str]
-    """The parent's, and then the new ones."""
-    old_acts: int
     practice: Practice
     written: Sequence[Dialog]
     random: Random
 
     def __post_init__(self) -> None:
-        self._network = self.trained.network.eval()  # Dropout would part it from its parent.
+        self._network = self.trained.network.eval()  # Dropout would move its answers.
         # The word vectors stay, so that what is learnt of a word reaches the words like it.
         self._network.encoder.words.requires_grad_(False)
-        self._parent = deepcopy(self._network).requires_grad_(False)
+        if self._network.added is not None:
+            self._network.added.by_token.requires_grad_(False)
+        self._start = deepcopy(self._network).requires_grad_(False)
         self._tokenize = Tokenizer(self.trained.tokenizer)
 
     def run(self, progress: Progress) -> None:
@@ -67,14 +65,12 @@ class Tuning:
         return negative_log_likelihoods(logits, allowed).mean()
 
     def _drift(self) -> Tensor:
-        """How far the answers on written conversations have moved from the parent's."""
+        """How far the answers on written conversations have moved since the start."""
         _, batch = self._batch(self.random.choices(self.written, k=_WRITTEN_PER_STEP))
-        logits: Tensor = self._network(batch)
-        old = slice(self.old_acts)
-        was, now = self._parent(batch)[:, old].softmax(dim=1), logits[:, old].log_softmax(dim=1)
+        was: Tensor = self._start(batch).softmax(dim=1)
+        now: Tensor = self._network(batch).log_softmax(dim=1)
         drift = functional.kl_div(now, was, reduction="batchmean")
-        drift = drift - (logits.softmax(dim=1)[:, old].sum(dim=1) + _DOUBT).log().mean()
-        if YES in self.acts[old]:
+        if YES in self.acts:
             yes = self.acts.index(YES)
             drift = drift + _YES_WEIGHT * (now[:, yes].exp() - was[:, yes]).relu().mean()
         return drift
