@@ -147,3 +147,10 @@ def test_a_fifth_large_upload_is_refused_until_one_ends(memory_api):
         assert_error(memory_api.http.post("/batch", content=large), 503, "overloaded")
         assert label_json(memory_api, []) == []
     wait_until(lambda: memory_api.http.post("/batch", content=large).is_success)
+
+
+def test_long_texts_among_short_ones_keep_their_places(memory_api, tagger):
+    said = dialog(40)
+    said[0]["text"] = said[20]["text"] = "sorry " * 2000
+    [result] = label_json(memory_api, [{"utterances": said}], top_k=3)
+    assert_same(result["labels"], tagger.label(said, top_k=3))

@@ -8,7 +8,7 @@ from starlette.websockets import WebSocket
 from turntag.api.wire import MAX_MESSAGE_BYTES
 
 MAX_FRAMES = 128
-_MAX_BYTES = 1024 * 1024
+_MAX_BYTES = 32 * 1024
 
 
 class Inbox:

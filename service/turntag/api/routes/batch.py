@@ -2,7 +2,7 @@
 
 import asyncio
 from codecs import BOM_UTF8
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import compress, count, islice
@@ -40,6 +40,7 @@ from turntag.tagger import Conversation, Tagger
 from turntag.utterances import Said, read_conversation
 
 _ROWS_PER_PIECE = 16
+_MAX_PIECE_WEIGHT = 8000  # A piece's labels are written without a pause.
 _ROW_WEIGHT = 50  # The work that any row takes, as a number of characters.
 
 Piece = bytes | tuple[Conversation, Said]
@@ -153,14 +154,28 @@ def _read_line(line: bytes, body: IO[bytes]) -> WholeConversation:
 
 
 def _pieces(tagger: Tagger, name: Id | None, rows: list[Row] | list[ChatMessage]) -> Pieces:
-    history = tagger.conversation()
     yield _ROW_WEIGHT, b'{"id":%b,"labels":[' % encode(name)
-    for start in range(0, len(rows), _ROWS_PER_PIECE):
+    yield from _pieces_of_rows(tagger.conversation(), rows, _ROWS_PER_PIECE)
+    yield 1, b"]}"
+
+
+def _pieces_of_rows(history: Conversation, rows: Sequence[Row | ChatMessage], size: int) -> Pieces:
+    for start in range(0, len(rows), size):
         if start:
             yield 1, b","
-        said = read_conversation(to_builtins(rows[start : start + _ROWS_PER_PIECE]))
-        yield sum([_ROW_WEIGHT + len(text) for text in said.texts]), (history, said)
-    yield 1, b"]}"
+        part = rows[start : start + size]
+        said = _as_said(part)
+        weight = sum([_ROW_WEIGHT + len(text) for text in said.texts])
+        if weight > _MAX_PIECE_WEIGHT and len(part) > 1:
+            yield from _pieces_of_rows(history, part, 1)
+        else:
+            yield weight, (history, said)
+
+
+def _as_said(rows: Sequence[Any]) -> Said:
+    if isinstance(rows[0], Row):  # These need no more checks.
+        return Said([row.text for row in rows], [row.speaker for row in rows], {})
+    return read_conversation(to_builtins(rows))
 
 
 def _render(tagger: Tagger, pieces: list[Piece], *, split: bool, top_k: int) -> Steps[bytes]:

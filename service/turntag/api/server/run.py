@@ -27,6 +27,8 @@ from turntag.settings import Settings
 
 # Longer than the minute for which load balancers keep an idle connection.
 _KEEP_ALIVE_S = 75
+# How long the event loop waits for a thread that reads a file, several times in each request.
+_GIL_WAIT_S = 0.0002
 
 logger = logging.getLogger(__name__)
 
@@ -89,6 +91,7 @@ def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
 def _load_app(settings: Settings) -> ASGIApp:
     app = build_app(settings)
     settle_memory()
+    sys.setswitchinterval(_GIL_WAIT_S)
     return app
 
 
