@@ -3,12 +3,12 @@ BIN := .venv/bin
 # The tested release. Naming it also lets pip take a CPU build where one is at hand.
 TORCH := torch==2.13.0
 
-.PHONY: serve test lint format bench models
+.PHONY: serve test lint format bench interruptions models
 
 serve: .venv/.serve  ## Serve the shipped models on port 8000. Options go in ARGS.
 	$(BIN)/turntag serve $(ARGS)
 
-test: .venv/.dev
+test: .venv/.dev .venv-examples/.ready
 	tests/install-programs.sh
 	PATH="$$PATH:$(CURDIR)/.venv/programs/bin" $(BIN)/pytest $(ARGS)
 
@@ -23,6 +23,9 @@ format: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+interruptions: .venv-examples/.ready  ## Score the Pipecat example on SwDA.
+	.venv-examples/bin/python -m benchmarks.interruptions $(ARGS)
 
 models: .venv/.dev  ## Fetch the corpora and retrain the shipped bundles.
 	for name in chat swda mrda; do \
@@ -39,3 +42,8 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet $(TORCH) --editable '.[train,ray,dev]'
 	touch $@ .venv/.serve
+
+.venv-examples/.ready: tests/examples/requirements.txt
+	$(PYTHON) -m venv --clear .venv-examples
+	.venv-examples/bin/pip install --quiet --no-compile --no-deps --requirement $< --editable .
+	touch $@

@@ -8,45 +8,74 @@ import uuid
 
 from turntag import Client
 
-OPENING = "Hello! How can I help you?"
-OFFER = "Shall I book a table for two at seven?"
-UNSURE = "Sorry, I did not follow that. "
+OPENING = "Hello! What would you like to book?"
+# The rule for a yes: docs/accuracy.md#acting-on-a-yes
+SURE_OF_A_YES = 0.8
+# Other moves can be undone, so they need less.
 SURE_ENOUGH = 0.5
 
 
-def next_move(act: str | None, confidence: float | None, last_line: str) -> tuple[str, str]:
-    """What the bot does about the user's act, and the line that it says."""
-    if (confidence or 0) < SURE_ENOUGH:
-        return "clarify", UNSURE + last_line.removeprefix(UNSURE)
-    match act:
-        case "not_understood":
-            return "repeat", last_line
-        case "closing":
-            return "close", "Goodbye!"
-        case "yes_no_question" | "open_question":
-            return "answer", "We serve dinner every day from six until ten."
-        case "request":
-            return "confirm", OFFER
-        case "affirm" if last_line.endswith(OFFER):
+class Bot:
+    def __init__(self) -> None:
+        self.wishes: list[str] = []
+        """What the user has asked for. While there is anything, the bot awaits a yes."""
+
+    @property
+    def question(self) -> str:
+        if not self.wishes:
+            return "Is there anything else I can do for you?"
+        return f"I have noted this: {'; '.join(self.wishes)}. Shall I book it?"
+
+    def respond(self, message: str, act: str, confidence: float) -> tuple[str, str]:
+        """The bot's move, and the line that it says."""
+        match act if confidence >= SURE_ENOUGH else None:
+            case "handoff":
+                return "hand over", "I am passing you to a colleague."
+            case "complaint":
+                return "hand over", "I am sorry about that. A colleague will take over."
+            case "closing":
+                return "close", "Goodbye!"
+            case "hold" | "unsure":
+                return "wait", f"There is no hurry. {self.question}"
+            case "not_understood":
+                return "repeat", self.question
+            case "yes_no_question" | "open_question":
+                return "answer", f"We serve dinner every day from six until ten. {self.question}"
+        if self.wishes:
+            return self._settle(message, act, confidence)
+        if act == "request":
+            return self._note(message)
+        return "listen", self.question
+
+    def _settle(self, message: str, act: str, confidence: float) -> tuple[str, str]:
+        """Respond to what the user makes of the offer."""
+        if act == "affirm" and confidence >= SURE_OF_A_YES:
+            self.wishes.clear()
             return "book", "Your table is booked."
-        case "deny" if last_line.endswith(OFFER):
+        if act == "deny" and confidence >= SURE_ENOUGH:
+            self.wishes.clear()
             return "cancel", "All right, I have booked nothing."
-        case _:
-            return "listen", "Is there anything else I can do for you?"
+        if act in ("amend", "request"):
+            return self._note(message)
+        return "ask again", f"I need a clear yes or no. {self.question}"
+
+    def _note(self, wish: str) -> tuple[str, str]:
+        self.wishes.append(wish.rstrip(".!?"))
+        return "confirm", self.question
 
 
 def main(url: str = "http://localhost:8000") -> None:
+    bot, line = Bot(), OPENING
+    print(f"bot: {line}")
     with Client(url) as client:
         conversation = client.conversation(uuid.uuid4().hex)
-        line = OPENING
-        print(f"bot: {line}")
-        for message in filter(str.strip, sys.stdin):
+        for message in filter(None, map(str.strip, sys.stdin)):
             # The bot's lines go in too: they are what makes an "ok" a yes.
             conversation.add(line, speaker="bot")
-            label = conversation.add(message, speaker="user")
-            move, line = next_move(label.act, label.confidence, line)
-            print(f"bot ({label.act} -> {move}): {line}")
-            if move == "close":
+            reply = conversation.add(message, speaker="user")
+            move, line = bot.respond(message, reply.act, reply.confidence)
+            print(f"bot ({reply.act} -> {move}): {line}")
+            if move in ("close", "hand over"):
                 break
         conversation.delete()
 

@@ -9,7 +9,7 @@ for program in redis-server chromium wrk openssl curl; do
     if missing "$program"; then packages="$packages $program"; fi
 done
 if missing tinyproxy; then packages="$packages tinyproxy-bin"; fi
-if missing npm; then packages="$packages npm"; fi
+if missing node; then packages="$packages nodejs"; fi
 
 if [ -n "$packages" ]; then
     if [ "$(id -u)" = 0 ]; then as_root=; else as_root="sudo -n"; fi
