@@ -22,19 +22,16 @@ from turntag import Tagger
 
 # What a listener says without wanting the floor. `other` is a filler, or a sentence's first words.
 LISTENING = {"acknowledge", "affirm", "other"}
+# How likely those acts must be together, for a text of so many words. A longer one is a turn.
+NEEDED = {1: 0.4, 2: 0.6, 3: 0.7, 4: 0.8}
 
 
 class DialogActUserTurnStartStrategy(BaseUserTurnStartStrategy):
     """While the bot speaks, starts the user's turn only for words that do more than listen."""
 
-    def __init__(
-        self, tagger: Tagger, *, threshold: float = 0.5, max_words: int = 4, **kwargs
-    ) -> None:
-        """A listener says up to `max_words`, whose `LISTENING` acts add up to `threshold`."""
+    def __init__(self, tagger: Tagger, **kwargs) -> None:
         super().__init__(**kwargs)
         self._tagger = tagger
-        self._threshold = threshold
-        self._max_words = max_words
         self._bot_speaking = False
 
     async def handle_user_turn_started(self) -> None:
@@ -53,9 +50,10 @@ class DialogActUserTurnStartStrategy(BaseUserTurnStartStrategy):
                     await self.trigger_reset_aggregation()  # Keep it out of the next real turn.
 
     def _only_listens(self, text: str) -> bool:
-        if len(text.split()) > self._max_words:
+        words = len(text.split())
+        if words not in NEEDED:
             return False
         label = self._tagger.conversation().add(text, top_k=len(self._tagger.model.acts))
         chances = {other.act: other.probability for other in label.alternatives}
         chances[label.act] = label.confidence
-        return sum(chances[act] for act in LISTENING) >= self._threshold
+        return sum(chances[act] for act in LISTENING) >= NEEDED[words]
