@@ -101,7 +101,8 @@ async def main(part: str) -> None:
         }
         for name, strategy in strategies.items():
             needless, missed, words_heard = await measure(strategy, speech, partial=partial)
-            print_row(transcripts, name, needless, missed, needless + missed, f"{words_heard:.1f}")
+            heard = f"{words_heard:.1f}" if partial else "all"
+            print_row(transcripts, name, needless, missed, needless + missed, heard)
 
 
 def print_row(*cells: object) -> None:
