@@ -8,7 +8,6 @@ import uuid
 
 from turntag import Client
 
-OPENING = "Hello! What would you like to book?"
 # The rule for a yes: docs/accuracy.md#acting-on-a-yes
 SURE_OF_A_YES = 0.8
 # Other moves can be undone, so they need less.
@@ -23,7 +22,7 @@ class Bot:
     @property
     def question(self) -> str:
         if not self.wishes:
-            return "Is there anything else I can do for you?"
+            return "What can I book for you?"
         return f"I have noted this: {'; '.join(self.wishes)}. Shall I book it?"
 
     def respond(self, message: str, act: str, confidence: float) -> tuple[str, str]:
@@ -43,7 +42,7 @@ class Bot:
                 return "answer", f"We serve dinner every day from six until ten. {self.question}"
         if self.wishes:
             return self._settle(message, act, confidence)
-        if act == "request":
+        if act in ("request", "statement"):
             return self._note(message)
         return "listen", self.question
 
@@ -65,7 +64,8 @@ class Bot:
 
 
 def main(url: str = "http://localhost:8000") -> None:
-    bot, line = Bot(), OPENING
+    bot = Bot()
+    line = f"Hello! {bot.question}"
     print(f"bot: {line}")
     with Client(url) as client:
         conversation = client.conversation(uuid.uuid4().hex)
