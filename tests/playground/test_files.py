@@ -96,6 +96,12 @@ def test_options_are_asked_for_and_belong_to_one_file(page):
     expect(page.locator("#rows figcaption")).to_have_text(["1", "2"])
 
 
+def test_a_known_export_needs_no_choice(page):
+    page.locator("#file").set_input_files(ROOT / "tests/transcripts/exports/deepgram.json")
+    expect(page.locator("#transcript-status")).to_contain_text("Deepgram")
+    expect(page.locator("#reading")).to_be_hidden()
+
+
 def test_what_cannot_be_read_is_called_what_it_is(page):
     limit = f"{MAX_FILE_BYTES >> 20} MB"
     expect(page.locator("#drop")).to_contain_text(limit)

@@ -9,6 +9,8 @@ import { call, isRefusal, json, session } from "./server.js";
 const PATIENCE_MS = 120_000;
 const MAX_MEGABYTES = Number(byId("max-megabytes").textContent);
 const ROLES = ["text", "speaker", "conversation"];
+// Any other layout is a known program's export, in which no column can have been missed.
+const PLAIN_LAYOUT = /^(CSV|TSV|Excel|JSON)/;
 
 const controls = byId("reading").elements;
 /** By name. Each is {name, content, options, columns}, and later has a `result` or an `error`. */
@@ -94,18 +96,22 @@ function showProblem(error) {
     .replace(/`(\w+)`/g, (quoted, name) => (controls[name] ? `“${controls[name].labels[0].textContent}”` : quoted));
 }
 
+/** Whether nothing told speakers or conversations apart, though a spare column might. */
+function mayBeMissed(role, { layouts, columns, used, speakers, conversations }) {
+  const isFlat = { speaker: speakers === 0, conversation: conversations === 1 && !used.conversation.length };
+  const hasSpare = columns.some((name) => !Object.values(used).flat().includes(name));
+  return !!isFlat[role] && hasSpare && layouts.some((name) => PLAIN_LAYOUT.test(name));
+}
+
 function showOptions() {
   const { options, columns, result, error } = shown;
-  const used = result?.reading.used ?? {};
-  const isMissing = { speaker: result?.reading.speakers === 0, conversation: result?.reading.conversations === 1 };
-  const hasUnused = columns.some((name) => !Object.values(used).flat().includes(name));
   for (const role of ROLES) {
     const control = controls[`${role}_column`];
-    const found = !result || options[control.name] ? "Find by name" : `Found: ${used[role].join(", ") || "none"}`;
-    control.replaceChildren(new Option(found, ""), ...columns.map((name) => new Option(name, name)));
+    const found = result && !options[control.name] && `Found: ${result.reading.used[role].join(", ") || "none"}`;
+    control.replaceChildren(new Option(found || "Find by name", ""), ...columns.map((name) => new Option(name, name)));
     control.value = options[control.name] ?? "";
     control.parentNode.hidden = !columns.length;
-    control.ariaInvalid = error?.role === role || !!(isMissing[role] && hasUnused && !used[role].length);
+    control.ariaInvalid = result ? mayBeMissed(role, result.reading) : error?.role === role;
   }
   controls.encoding.value = options.encoding ?? "utf-8";
   controls.encoding.ariaInvalid = !!error?.message.includes("`encoding`");
