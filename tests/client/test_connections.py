@@ -6,6 +6,7 @@ import shutil
 import socket
 import ssl
 import subprocess
+import sys
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
@@ -172,6 +173,15 @@ def test_a_broken_answer_is_tried_again(connect, answer):
 def test_a_refusal_is_heard_while_the_upload_goes_on(connect, server):
     with pytest.raises(errors.TooLargeError):
         connect(server.url, retries=0).label(["x" * 20_000] * 1700)
+
+
+def test_an_async_client_outlives_its_event_loop(server):
+    program = f"""if True:
+        import asyncio, turntag
+        client = turntag.AsyncClient({server.url!r}, retries=0, timeout_s=90)
+        assert asyncio.run(client.models()) == asyncio.run(client.models())
+    """
+    subprocess.run([sys.executable, "-c", program], check=True)  # The first socket is left open.
 
 
 def test_an_abandoned_request_leaves_its_answer_to_nobody(server):

@@ -26,6 +26,7 @@ KINDS = {
     "pandas-arrow": lambda columns: pyarrow.table(columns).to_pandas(),
     "polars": polars.DataFrame,
     "arrow": pyarrow.table,
+    "arrow-views": lambda columns: pyarrow.table(polars.DataFrame(columns)),
     "arrow-batch": pyarrow.record_batch,
 }
 

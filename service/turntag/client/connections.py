@@ -52,6 +52,7 @@ class AsyncConnection(asyncio.Protocol):
 
     def __init__(self, timeout_s: float) -> None:
         self._timeout_s = timeout_s
+        self._loop = asyncio.get_running_loop()
         self._arrived = asyncio.Queue[bytes]()
 
     @classmethod
@@ -72,7 +73,7 @@ class AsyncConnection(asyncio.Protocol):
         return self
 
     async def send(self, request: bytes, response: Response) -> Response:
-        if self._transport.is_closing():
+        if self._transport.is_closing() or self._loop.is_closed():
             raise ConnectionError("The connection has closed")
         self._transport.write(request)
         while not response.is_complete:
@@ -86,7 +87,8 @@ class AsyncConnection(asyncio.Protocol):
         return response
 
     def close(self) -> None:
-        self._transport.abort()
+        if not self._loop.is_closed():  # A client may outlive one `asyncio.run`.
+            self._transport.abort()
 
     def data_received(self, data: bytes) -> None:
         self._arrived.put_nowait(data)

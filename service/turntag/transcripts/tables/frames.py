@@ -74,7 +74,13 @@ class _Arrow:
         return list(table.column(column)[:limit].to_pylist())
 
     def take(self, table: Any, rows: list[int]) -> Any:
-        return table.take(sys.modules["pyarrow"].array(rows, "int64"))
+        arrow = sys.modules["pyarrow"]
+        # Arrow cannot take rows of a view, which is how Polars gives it strings.
+        plain = arrow.schema(
+            one.with_type(arrow.large_string()) if one.type == arrow.string_view() else one
+            for one in table.schema
+        )
+        return table.cast(plain).take(arrow.array(rows, "int64")).cast(table.schema)
 
     def extend(self, table: Any, renamed: Mapping[str, str], added: Added) -> Any:
         array, types = sys.modules["pyarrow"].array, {int: "int64", float: "double", str: "string"}
