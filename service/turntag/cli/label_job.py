@@ -4,7 +4,6 @@ import gc
 import os
 import signal
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from turntag.cli.label_output import DISCARD, on_terminal, only_doubtful
 from turntag.cli.label_progress import RowProgress
 from turntag.cli.tables import show_corrections, show_rows, show_summary
 from turntag.cli.terminal import printable
@@ -19,10 +19,9 @@ from turntag.engine.bundle import Bundle
 from turntag.errors import InvalidInputError
 from turntag.serving.resources import usable_cpus
 from turntag.transcripts import Columns, Reading, Source, Summary, Transcripts, open_sources
-from turntag.transcripts.doubtful import correction_shape, for_correction
 from turntag.transcripts.files import STANDARD_INPUT
 from turntag.transcripts.labelling.workers import start_workers
-from turntag.transcripts.shape import Batches, Labelled, Shape
+from turntag.transcripts.shape import Labelled, Shape
 from turntag.transcripts.summary import Counts, count_acts
 from turntag.transcripts.writers import WRITERS, Writer, json_lines, write_json_lines
 from turntag.transcripts.writers.output import refuse_input, replacing
@@ -67,9 +66,8 @@ class LabelJob:
                 stream = stack.enter_context(replacing(self.output, sources))
             shows_rows = sys.stdout.isatty() and not self.output and not self.summary
             progress = RowProgress(visible=sys.stderr.isatty() and not shows_rows)
-            shape, reading, label = self._read(
-                bundle, sources, stack.enter_context(progress), stack
-            )
+            stack.enter_context(progress)
+            shape, reading, label = self._read(bundle, sources, progress, stack)
             progress.start_labelling(shape.rows)
             pieces = label(partial(_render_and_count, writer.render, shape))
             writer.join(_counting(pieces, summary), shape, stream)
@@ -101,21 +99,13 @@ class LabelJob:
         if self.output:
             writer = WRITERS[self.output.suffix.lower()]
         elif self.summary:
-            return Writer("", _no_rows, lambda pieces, *_: deque(pieces, maxlen=0).clear())
+            return DISCARD
         elif sys.stdout.isatty():
-            show = show_corrections if self.doubtful else show_rows
-            writer = Writer("", _own_cells, lambda batches, *_: show(batches))
+            writer = on_terminal(show_corrections if self.doubtful else show_rows)
         else:
             writer = write_json_lines
-        if not (count := self.doubtful):
-            return writer
-
-        def write_doubtful(batches: Batches, shape: Shape, stream: BinaryIO) -> None:
-            context = bundle.manifest.d1 + bundle.manifest.d2
-            rows = for_correction(batches, shape, count, context)
-            writer([rows] if rows else [], correction_shape(shape), stream)
-
-        return Writer(writer.media_type, _own_cells, write_doubtful)
+        context = bundle.manifest.d1 + bundle.manifest.d2
+        return only_doubtful(writer, self.doubtful, context) if self.doubtful else writer
 
     def _report(self, reading: Reading, summary: Summary) -> None:
         if self.summary and sys.stdout.isatty():
@@ -139,15 +129,6 @@ def _counting(pieces: Iterable[tuple[Any, Counts]], summary: Summary) -> Iterato
     for piece, counts in pieces:
         summary.add(counts)
         yield piece
-
-
-def _own_cells(rows: Sequence[Labelled], shape: Shape) -> list[Labelled]:
-    names = [*shape.own, *shape.last]
-    return [{name: row.get(name) for name in names} for row in rows]
-
-
-def _no_rows(rows: Sequence[Labelled], shape: Shape) -> None:
-    return None
 
 
 @contextmanager

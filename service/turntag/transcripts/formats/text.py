@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
+from operator import not_
 
 from turntag.transcripts.columns import Columns
 from turntag.transcripts.formats.text_layouts import DIALOG, LINES, TEXT_LAYOUTS, TextLayout
@@ -17,11 +18,12 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 _LONG_SPACE = re.compile(r"\s{3,}")
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<![JS]r)[.?!]$")
-_TITLE_FIELDS = {"Attendees", "Date", "Duration", "Participants", "Subject", "Title", "Topic"}
+_TITLE_FIELDS = {"Attendees", "Date", "Duration", "Participants", "Title", "Topic"}
 _START_OF_A_RECORDING = re.compile("0+:")
 _LINES_SEARCHED = 200
 _MAX_TITLE_LINES = 30
 _MAX_UNTIMED_TITLE_LINES = 3
+_MAX_LINES_PER_HEADING = 6
 
 _Fields = dict[str, str | None]
 
@@ -137,27 +139,31 @@ def _is_name(fields: _Fields) -> bool:
 
 
 def _lines_explained(lines: list[str], layout: TextLayout) -> int:
+    """Zero, if the lines that fit the layout may do so by chance."""
     found = [_classify(line, layout) or ("", {}) for line in lines]
     kinds = [kind for kind, _ in found]
     signs = [at for at, kind in enumerate(kinds) if kind in ("opening", "notice")]
     if "opening" not in kinds or signs[0] > _MAX_TITLE_LINES:
         return 0
+    title, others = lines[: signs[0]], list(compress(lines, map(not_, kinds)))
+    first_time = found[kinds.index("opening")][1].get("time") or ""
+    starts_at_zero = _START_OF_A_RECORDING.match(first_time) is not None
     if not layout.has_times:
-        is_shown = "ignored" in kinds or "notice" in kinds[:2]
-        return len(signs) if is_shown and _is_dialog(lines) else 0
-    # A time here and there, in an ordinary dialog or a list of utterances, is no layout.
-    untimed = _speakers(line for line, kind in zip(lines, kinds, strict=True) if not kind)
-    recurring = sum(count for count in untimed.values() if count > 1)
-    starts_as_dialog = max(_speakers(lines[: signs[0]]).values(), default=0) > 1
-    if recurring > 2 * len(signs) or starts_as_dialog:
-        return 0
-    if layout.is_like_speech and kinds.count("opening") > kinds.count("") * 2:
-        return 0  # These openings are headings, and have no text below them.
-    if _START_OF_A_RECORDING.match(found[kinds.index("opening")][1].get("time") or ""):
-        return len(signs)
-    if layout.is_like_speech:
-        return len(signs) if signs[0] == 0 and 1 < len(signs) > len(lines) / 6 else 0
-    return len(signs) if signs[0] == 0 or len(signs) > max(1, signs[0] // 2 - 5) else 0
+        fits = ("ignored" in kinds or "notice" in kinds[:2]) and _is_dialog(lines)
+    elif _recurring_names(title) or _recurring_names(others) > 2 * len(signs):
+        fits = False  # It is an ordinary dialog, with a time here and there.
+    elif layout.is_like_speech:
+        head_texts = len(others) * 2 >= kinds.count("opening")
+        are_regular = len(signs) > max(1, len(lines) / _MAX_LINES_PER_HEADING) and not title
+        fits = head_texts and (starts_at_zero or are_regular)
+    else:
+        fits = starts_at_zero or not title or len(signs) > max(1, len(title) / 3)
+    return len(signs) if fits else 0
+
+
+def _recurring_names(lines: list[str]) -> int:
+    """How many of the lines open with a name that opens another too."""
+    return sum(count for count in _speakers(lines).values() if count > 1)
 
 
 def _is_dialog(lines: list[str]) -> bool:

@@ -14,7 +14,8 @@ from turntag.transcripts.rows import Row
 T = TypeVar("T")
 
 _ROWS_PER_BATCH = 4096
-_BYTES_PER_BATCH = 1 << 19
+_CHARACTERS_PER_BATCH = 100_000  # A text may have a sentence for every few characters.
+_BYTES_PER_BATCH = 1 << 20
 # A batch's size is known only as it is packed, so it is packed a few rows at a time.
 _ROWS_PER_CHUNK = 32
 _BYTES_KEPT_IN_MEMORY = 4 << 20
@@ -45,16 +46,24 @@ class Batch:
     chunks: list[bytes] = field(default_factory=list)
     rows: int = 0
     characters: int = 0
+    size: int = 0
     widest: int = 1
     """No row has more bytes than this, apart from its text."""
 
-    def add(self, cells: Cells) -> int:
-        """Returns the bytes that they take."""
+    @property
+    def is_full(self) -> bool:
+        return (
+            self.rows >= _ROWS_PER_BATCH
+            or self.characters >= _CHARACTERS_PER_BATCH
+            or self.size >= _BYTES_PER_BATCH
+        )
+
+    def add(self, cells: Cells) -> None:
         self.chunks.append(chunk := pickle.dumps(tuple(cells)))
         self.rows += len(cells.texts)
         self.characters += (characters := sum(map(len, cells.texts)))
         self.widest = max(self.widest, len(chunk) - characters)
-        return len(chunk)
+        self.size += len(chunk)
 
     def unpack(self) -> Cells:
         cells = Cells([], [], [], [])
@@ -66,18 +75,24 @@ class Batch:
 
 def in_batches(rows: Iterable[Row]) -> Iterator[tuple[list[Row], Batch]]:
     """Each batch as it was read, and packed."""
-    remaining = iter(rows)
-    while True:
-        taken: list[Row] = []
-        batch, size = Batch(), 0
-        while len(taken) < _ROWS_PER_BATCH and size < _BYTES_PER_BATCH:
-            if not (chunk := list(islice(remaining, _ROWS_PER_CHUNK))):
-                break
-            taken += chunk
-            size += batch.add(Cells.of(chunk))
-        if not taken:
-            return
+    taken: list[Row] = []
+    batch = Batch()
+    for chunk in _in_chunks(iter(rows)):
+        taken += chunk
+        batch.add(Cells.of(chunk))
+        if batch.is_full:
+            yield taken, batch
+            taken, batch = [], Batch()
+    if taken:
         yield taken, batch
+
+
+def _in_chunks(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    while chunk := list(islice(rows, _ROWS_PER_CHUNK)):
+        if sum([len(row.text) for row in chunk]) < _CHARACTERS_PER_BATCH // 2:
+            yield chunk
+        else:
+            yield from ([row] for row in chunk)
 
 
 class Spool(Generic[T]):
