@@ -16,7 +16,7 @@ from tests.support.redis_groups import (
 )
 from tests.support.servers import Redis, Server, free_port, wait_until
 from turntag.errors import StoreUnavailableError
-from turntag.state.base import Entry, make_key
+from turntag.state.base import PLACED, REPLAYED, Entry, make_key, make_receipt
 from turntag.state.redis import RedisStore
 
 
@@ -147,6 +147,19 @@ def test_a_timed_out_write_is_never_sent_again_whatever_the_url_asks(tmp_path):
 
     with Redis(tmp_path) as redis:
         asyncio.run(run(redis))
+
+
+def test_a_replay_is_replicated_again_but_does_not_renew_the_time_to_live(tmp_path):
+    entry = Entry("key", [b"turn"], receipt=make_receipt("id", b"text"))
+
+    async def send(redis, ttl_s):
+        async with aclosing(RedisStore(redis.url, ttl_s, 30)) as store:
+            return (await store.append([entry], 1))[0][0]
+
+    with Redis(tmp_path) as redis:
+        assert [asyncio.run(send(redis, ttl_s)) for ttl_s in (600, 9000)] == [PLACED, REPLAYED]
+        assert redis.client.info("persistence")["rdb_changes_since_last_save"] == 2
+        assert 0 < redis.client.ttl("key") <= 600
 
 
 def test_a_redis_that_hides_whether_it_is_a_cluster_still_works(tmp_path):

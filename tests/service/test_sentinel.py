@@ -93,7 +93,7 @@ def test_a_planned_failover_loses_nothing_though_the_old_primary_takes_writes(wa
     with writers(server, tagger):
         sentinels[2].ask("FAILOVER", "main")
         wait_for_failover(sentinels, nodes[0])
-        wait_until(lambda: nodes[0].answers() and nodes[0].client.role()[0] == b"slave")
+        nodes[0].kill()  # Whatever only it holds is now lost.
 
 
 def test_a_hung_primary_is_left_though_the_first_sentinel_hangs_too(watched, tagger):

@@ -73,7 +73,7 @@ local function place(commit, expected, count, receipt, last_turns)
   return placement
 end
 
--- The only write, so a failure leaves the conversation as it was.
+-- The only change, so a failure leaves the conversation as it was.
 local function save(key)
   local kept = {} -- The history of each message that can be replayed, and of the next.
   for number = 1, #recent + 1 do
@@ -86,9 +86,17 @@ end
 local function append(key, arrivals)
   load(key)
   if #arrivals == 0 then return messages > 0 and {next_index, redis.call('TTL', key)} end
-  local placements, messages_before = {}, messages
-  for number, message in ipairs(arrivals) do placements[number] = place(unpack(message)) end
-  if messages > messages_before then save(key) end
+  local placements, messages_before, has_replayed = {}, messages, false
+  for number, message in ipairs(arrivals) do
+    placements[number] = place(unpack(message))
+    has_replayed = has_replayed or placements[number][1] == REPLAYED
+  end
+  if messages > messages_before then
+    save(key)
+  elseif has_replayed then
+    -- The same value again, since WAIT covers only what its own connection wrote. It may fail.
+    redis.pcall('SET', key, redis.call('GET', key), 'KEEPTTL')
+  end
   return placements
 end
 

@@ -2,20 +2,22 @@
 
 import asyncio
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import Any, Self
 
 from redis import exceptions
+from redis.asyncio import Connection
 from redis.asyncio.cluster import ClusterNode, RedisCluster
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from turntag.state.redis.scripts import Command
 from turntag.state.redis.tls import NodeConnection
-from turntag.state.redis.topology import FAILURES, Refresher, Topology
+from turntag.state.redis.topology import FAILURES, Refresher, Topology, exchange
 from turntag.state.redis.url import RedisUrl
 
-_SILENCE = (TimeoutError, exceptions.ConnectionError, exceptions.RedisClusterException)
+_SILENCE = (TimeoutError, exceptions.ConnectionError, exceptions.TimeoutError)
+_REDIRECTIONS = (exceptions.MovedError, exceptions.AskError, exceptions.TryAgainError)
 
 
 class Cluster(Topology):
@@ -34,7 +36,7 @@ class Cluster(Topology):
         return cls(await _connect(url), url, timeout_s)
 
     async def run(self, commands: dict[str, Command], deadline: float) -> dict[str, Any]:
-        # Each node gets its own pipeline, since one that raises loses all of its replies.
+        # In redis-py's cluster pipeline, one node that fails would take all the replies with it.
         replies: dict[str, Any] = {}
         by_node: defaultdict[str, dict[str, Command]] = defaultdict(dict)
         nodes: dict[str, ClusterNode] = {}
@@ -48,7 +50,7 @@ class Cluster(Topology):
             else:
                 nodes[node.name] = node
                 by_node[node.name][key] = command
-        runs = [self._run_pipeline(nodes[name], own, deadline) for name, own in by_node.items()]
+        runs = [self._run_watched(nodes[name], own, deadline) for name, own in by_node.items()]
         for answered in [await runs[0]] if len(runs) == 1 else await asyncio.gather(*runs):
             replies |= answered
         return replies
@@ -65,20 +67,30 @@ class Cluster(Topology):
         await self._refresher.aclose()
         await self._client.aclose()
 
-    async def _run_pipeline(
+    async def _run_watched(
         self, node: ClusterNode, commands: dict[str, Command], deadline: float
     ) -> dict[str, Any]:
-        async def send(commands: list[Command]) -> list[Any]:
-            pipeline = self._client.pipeline()
-            for command in commands:
-                pipeline.execute_command(*command, target_nodes=node)
-            return await pipeline.execute(raise_on_error=False)
-
-        replies = await self._run_on(node.name, send, commands, deadline)
-        # redis-py does not see our deadline pass, so it would never give up on a hung node.
+        """Run one node's commands, and look for its successor if it is silent."""
+        replies = await self._run_on(node.name, partial(self._send, node), commands, deadline)
         if isinstance(next(iter(replies.values())), _SILENCE):
             self._failed_node = node.name
             self._refresher.request()
+        return replies
+
+    async def _send(self, node: ClusterNode, commands: list[Command]) -> list[Any]:
+        connection = node.acquire_connection()
+        try:
+            if await _is_stale(connection):
+                await connection.disconnect(nowait=True)
+            replies = await exchange(connection, commands)
+        finally:
+            node.release(connection)
+        for at, reply in enumerate(replies):
+            if isinstance(reply, _REDIRECTIONS):  # It did not run. The client finds where it can.
+                try:
+                    replies[at] = await self._client.execute_command(*commands[at])
+                except FAILURES as error:
+                    replies[at] = error
         return replies
 
     async def _refresh(self) -> None:
@@ -105,6 +117,14 @@ async def _connect(url: RedisUrl) -> RedisCluster:
     first = ClusterNode(host, port, **client.connection_kwargs)
     client.nodes_manager.startup_nodes = {first.name: first}
     return await client.initialize()
+
+
+async def _is_stale(connection: Connection) -> bool:
+    """Whether Redis closed it, or sent something, while it was idle."""
+    try:
+        return connection.is_connected and await connection.can_read()
+    except exceptions.ConnectionError:
+        return True
 
 
 @cache

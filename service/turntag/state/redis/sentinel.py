@@ -14,7 +14,7 @@ from redis.exceptions import RedisError
 
 from turntag.state.redis.scripts import Command
 from turntag.state.redis.tls import NodeConnection, PrimaryConnection
-from turntag.state.redis.topology import FAILURES, Refresher, Topology, send_to
+from turntag.state.redis.topology import FAILURES, Refresher, Topology, send_through
 from turntag.state.redis.url import RedisUrl, Sentinels
 
 Address = tuple[str, int]
@@ -74,7 +74,7 @@ class WatchedPrimary(Topology):
     async def _send_replicated(self, commands: list[Command]) -> list[Any]:
         primary, awaited = self._primary, len(self._awaited)
         wait = ("WAIT", awaited, max(1, round(self._timeout_s * 1000 / 4)))
-        *replies, copies = await send_to(self._client, [*commands, wait])
+        *replies, copies = await send_through(self._pool, [*commands, wait])
         if isinstance(copies, RedisError):
             self._refresher.request()
             raise copies

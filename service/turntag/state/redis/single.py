@@ -2,30 +2,30 @@
 
 from typing import Any
 
-from redis.asyncio import Redis
+from redis.asyncio import ConnectionPool
 from redis.exceptions import MovedError, ReadOnlyError
 
 from turntag.state.redis.scripts import Command
-from turntag.state.redis.topology import Topology, send_to
+from turntag.state.redis.topology import Topology, send_through
 
 # The host name may lead to a new primary by now, or the server may be part of a cluster.
 _WRONG_SERVER = (ReadOnlyError, MovedError)
 
 
 class SingleServer(Topology):
-    def __init__(self, client: Redis, *, mixes_keys: bool) -> None:
+    def __init__(self, pool: ConnectionPool, *, mixes_keys: bool) -> None:
         super().__init__()
-        self._client = client
+        self._pool = pool
         self.mixes_keys = mixes_keys
 
     async def run(self, commands: dict[str, Command], deadline: float) -> dict[str, Any]:
         return await self._run_on("", self._send, commands, deadline)
 
     async def aclose(self) -> None:
-        await self._client.aclose()
+        await self._pool.aclose()
 
     async def _send(self, commands: list[Command]) -> list[Any]:
-        replies = await send_to(self._client, commands)
+        replies = await send_through(self._pool, commands)
         for reply in replies:
             # A script's reply has an item for each key, and any of them may be an error.
             for item in reply if isinstance(reply, list) else [reply]:

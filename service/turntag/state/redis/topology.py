@@ -7,7 +7,9 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
-from redis.asyncio import Redis
+from hiredis import pack_command
+from redis.asyncio import ConnectionPool
+from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import NoScriptError, RedisClusterException, RedisError, ResponseError
 
 from turntag.state.redis.scripts import Command, in_full
@@ -63,17 +65,29 @@ class Topology(ABC):
             return dict.fromkeys(commands, error)
 
 
-async def send_to(client: Redis, commands: list[Command]) -> list[Any]:
-    """The reply to each command, in one round trip. A refusal takes the place of its reply."""
-    if len(commands) == 1:  # The usual case, which costs less without a pipeline.
+async def send_through(pool: ConnectionPool, commands: list[Command]) -> list[Any]:
+    """`exchange`, on a connection from this pool."""
+    connection = await pool.get_connection()  # type: ignore[no-untyped-call]
+    try:
+        return await exchange(connection, commands)
+    finally:
+        await pool.release(connection)
+
+
+async def exchange(connection: AbstractConnection, commands: list[Command]) -> list[Any]:
+    """The reply to each command, in one round trip. A refusal takes the place of its reply.
+
+    redis-py's pipelines do the same, at several times the cost for each command. It closes a
+    connection that is interrupted, so a late reply never reaches the next caller.
+    """
+    await connection.send_packed_command(b"".join(map(pack_command, commands)), check_health=False)
+    replies: list[Any] = []
+    for _ in commands:
         try:
-            return [await client.execute_command(*commands[0])]  # type: ignore[no-untyped-call]
-        except ResponseError as error:
-            return [error]
-    pipeline = client.pipeline(transaction=False)
-    for command in commands:
-        pipeline.execute_command(*command)
-    return await pipeline.execute(raise_on_error=False)
+            replies.append(await connection.read_response())
+        except ResponseError as refusal:
+            replies.append(refusal)
+    return replies
 
 
 class Refresher:
