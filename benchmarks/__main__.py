@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from benchmarks.bench import Bench
 from benchmarks.report import Report
-from benchmarks.sections import SECTIONS
+from benchmarks.sections import SECTIONS, WITH_TARGETS
 from benchmarks.workload import Workload
 from turntag.engine.runtime import Device
 from turntag.errors import TurntagError
@@ -21,7 +21,9 @@ Section = StrEnum("Section", list(SECTIONS))  # type: ignore[misc]
 
 
 def main(
-    sections: Annotated[list[Section] | None, Argument(help="All, if none is named.")] = None,
+    sections: Annotated[
+        list[Section] | None, Argument(help="If none is named, those that have targets.")
+    ] = None,
     seconds: Annotated[int, Option(min=1, help="How long each load lasts.")] = 2,
     rounds: Annotated[int, Option(min=1, help="How often each figure is measured.")] = 3,
     scale: Annotated[float, Option(min=0.001, help="Multiplies the size of every input.")] = 1,
@@ -36,7 +38,7 @@ def main(
     with TemporaryDirectory(prefix="turntag-bench-") as folder:
         bench = Bench(workload, Path(folder), seconds, rounds, scale, device)
         report.describe(bench)
-        for section in sections or Section:
+        for section in sections or WITH_TARGETS:
             SECTIONS[section](bench, report)
             report.save()
     print(report.targets())

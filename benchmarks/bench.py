@@ -1,15 +1,15 @@
 """What every section works with: the options of a run, its texts, and fresh servers."""
 
-import subprocess
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TypeVar
 
 from benchmarks.workload import Workload
-from tests.support.servers import Redis, Server, free_port, wait_until
+from tests.support.redis_groups import running_cluster, running_sentinels
+from tests.support.servers import Redis, Server
 from turntag.engine.runtime import Device
 
 K = TypeVar("K")
@@ -38,22 +38,17 @@ class Bench:
 
     def server(self, redis: Redis | None = None, **settings: object) -> Server:
         """`turntag serve`, with its defaults but for these settings."""
-        return Server(redis_url=redis.url if redis else "", device=self.device, **settings)
+        return Server(**{"redis_url": redis.url if redis else "", "device": self.device} | settings)
 
     @contextmanager
     def cluster(self) -> Iterator[Redis]:
         """One node of a Redis Cluster of three."""
-        with ExitStack() as stack:
-            nodes = [
-                stack.enter_context(self.redis(cluster_enabled="yes", cluster_port=free_port()))
-                for _ in range(3)
-            ]
-            addresses = [f"127.0.0.1:{node.port}" for node in nodes]
-            create = ["redis-cli", "--cluster", "create", *addresses, "--cluster-yes"]
-            subprocess.run(create, check=True, capture_output=True)
-            wait_until(lambda: all(_is_in_service(node) for node in nodes), "the cluster")
+        with running_cluster(Path(mkdtemp(dir=self.folder))) as nodes:
             yield nodes[0]
 
-
-def _is_in_service(node: Redis) -> bool:
-    return b"cluster_state:ok" in node.client.execute_command("CLUSTER", "INFO")
+    @contextmanager
+    def sentinel(self) -> Iterator[str]:
+        """The URL of a primary that has one replica and one Sentinel."""
+        folder = Path(mkdtemp(dir=self.folder))
+        with running_sentinels(folder, replicas=1, sentinels=1) as (_, [watcher]):
+            yield f"redis+sentinel://127.0.0.1:{watcher.port}/main"

@@ -6,18 +6,26 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import mkdtemp
 from time import perf_counter
+from zipfile import ZipFile
 
+import polars
 import uvloop
 from msgspec.json import encode
 from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.usage import peak_megabytes
-from benchmarks.workload import Message, Utterance
+from benchmarks.workload import Message, Utterance, records
 from tests.support.servers import TURNTAG, Server
 
 SOCKETS = 4
 
 _LABELLED = b'"act":"'
+_WRITERS = {
+    "jsonl": polars.DataFrame.write_ndjson,
+    "csv": polars.DataFrame.write_csv,
+    "parquet": polars.DataFrame.write_parquet,
+    "xlsx": polars.DataFrame.write_excel,
+}
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -71,8 +79,8 @@ class Batch:
         self, conversations: list[list[Utterance]], *, ndjson: bool = False, split: bool = False
     ) -> None:
         self.utterances = sum(map(len, conversations))
-        records = [{"id": at, "utterances": rows} for at, rows in enumerate(conversations)]
-        self.body = _lines(records) if ndjson else encode({"conversations": records})
+        named = [{"id": at, "utterances": rows} for at, rows in enumerate(conversations)]
+        self.body = _lines(named) if ndjson else encode({"conversations": named})
         self._headers = {"Content-Type": f"application/{'x-ndjson' if ndjson else 'json'}"}
         self._query = {"split": split}
 
@@ -84,33 +92,39 @@ class Batch:
 
 
 class LabelFile:
-    """A JSON Lines file for `turntag label`."""
+    """A file for `turntag label`."""
 
-    def __init__(self, folder: Path, conversations: list[list[Utterance]]) -> None:
-        self.utterances = sum(map(len, conversations))
-        self._input = Path(mkdtemp(dir=folder), "input.jsonl")
-        self._input.write_bytes(
-            _lines(
-                {"conversation_id": at, **utterance}
-                for at, conversation in enumerate(conversations)
-                for utterance in conversation
-            )
-        )
+    def __init__(
+        self, folder: Path, conversations: list[list[Utterance]], kind: str = "jsonl"
+    ) -> None:
+        table = polars.DataFrame(records(conversations))
+        self.utterances = len(table)
+        self._input = Path(mkdtemp(dir=folder), f"input.{kind}")
+        _WRITERS[kind](table, self._input)
 
-    def run(self) -> float:
-        """Label it, and return the most megabytes that the command held."""
+    def run(self, *options: str, labels: int | None = None) -> float:
+        """Label it, and return the most megabytes that the command's own process held."""
         output = self._input.with_name("output.jsonl")
-        output.unlink(missing_ok=True)
-        with subprocess.Popen([TURNTAG, "label", self._input, "-o", output]) as command:
-            peak = peak_megabytes(command.pid, command.wait)
-        _check(output.read_bytes(), self.utterances)
+        peak = self._label(output, *options)
+        _check(output.read_bytes(), labels or self.utterances)
         return peak
 
+    def run_to_xlsx(self) -> None:
+        output = self._input.with_name("output.xlsx")
+        self._label(output)
+        with ZipFile(output) as workbook:
+            _check(workbook.read("xl/worksheets/sheet1.xml"), self.utterances, b"</row>")
 
-def _lines(records: Iterable[object]) -> bytes:
-    return b"".join(encode(record) + b"\n" for record in records)
+    def _label(self, output: Path, *options: str) -> float:
+        output.unlink(missing_ok=True)
+        with subprocess.Popen([TURNTAG, "label", self._input, "-o", output, *options]) as command:
+            return peak_megabytes(command.pid, command.wait)
 
 
-def _check(output: bytes, utterances: int) -> None:
-    if (labels := output.count(_LABELLED)) < utterances:
+def _lines(values: Iterable[object]) -> bytes:
+    return b"".join(encode(value) + b"\n" for value in values)
+
+
+def _check(output: bytes, utterances: int, mark: bytes = _LABELLED) -> None:
+    if (labels := output.count(mark)) < utterances:
         raise RuntimeError(f"{utterances:,} utterances got {labels:,} labels: {output[:300]!r}")

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from benchmarks.workload import Utterance
-from turntag.engine.bundle import DEFAULT_MODEL, TOKENIZER, Bundle
+from turntag.engine.bundle import DEFAULT_MODEL, TOKENIZER, Bundle, Manifest
 from turntag.engine.text import PADDING, Tokenizer, Tokens
 from turntag_training.data.batches import Examples
 from turntag_training.data.corpora.corpus import Corpus, Dialog
@@ -54,7 +54,7 @@ class _OrdinaryCnn(Encoder):
 
 
 class OrdinaryModel:
-    """The default model's weights in PyTorch."""
+    """The default model's weights in PyTorch, as floats."""
 
     def __init__(self) -> None:
         bundle = Bundle.open(DEFAULT_MODEL)
@@ -62,7 +62,8 @@ class OrdinaryModel:
         self._acts = [label.name for label in bundle.manifest.labels]
         self._tokenizer = bundle.files[TOKENIZER].decode()
         self._tokenize = Tokenizer(self._tokenizer)
-        recipe = Recipe.model_validate(bundle.manifest.recipe)
+        encoder = bundle.manifest.recipe["encoder"] | {"in_bytes": False}
+        recipe = _plain_recipe(bundle.manifest, encoder=encoder)
         self._network = Network(recipe, weights[WORD_TABLE], len(self._acts)).eval()
         self._network.load_state_dict(weights)
         assert isinstance(self._network.encoder, Cnn)
@@ -93,11 +94,15 @@ def untrained_bundle(
 ) -> Path:
     """The default model with another encoder and random weights, which take just as long."""
     manifest = Bundle.open(DEFAULT_MODEL).manifest
-    changes = {"encoder": {"kind": encoder}, "words": {"size": word_size}, "teachers": []}
     corpus = Corpus(manifest.labels, _dialogs(conversations), [], [])
-    run = Run(corpus, Recipe.model_validate(manifest.recipe | changes))
+    run = Run(corpus, _plain_recipe(manifest, encoder={"kind": encoder}, words={"size": word_size}))
     write_bundle(make_bundle(encoder, run, run.start()), folder / encoder)
     return folder / encoder
+
+
+def _plain_recipe(manifest: Manifest, **changes: object) -> Recipe:
+    """A bundle's recipe, without what only its training needed."""
+    return Recipe.model_validate(manifest.recipe | {"teachers": [], "fit": {}} | changes)
 
 
 def _dialogs(conversations: list[list[Utterance]]) -> list[Dialog]:

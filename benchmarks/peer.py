@@ -22,6 +22,7 @@ from turntag.engine.runtime import Device
 
 ROOT = Path(__file__).parents[1]
 REQUIREMENTS = ROOT / "benchmarks/peers/requirements.txt"
+PEERS_FOLDER = ROOT / ".venv-peers"
 RUNTIMES = {"cpu": "onnxruntime", "cuda": "onnxruntime-gpu"}
 
 _NO_USAGE_REPORTS = {"BENTOML_DO_NOT_TRACK": "true", "ORT_DISABLE_TELEMETRY": "1"}
@@ -32,12 +33,11 @@ def peers_python(device: Device) -> str:
     """The interpreter of `.venv-peers`, which is made anew whenever its requirements change."""
     extras = "[cuda,cudnn]" if device == "cuda" else ""
     runtime = f"{RUNTIMES[device]}{extras}=={version(RUNTIMES[device])}"
-    folder = ROOT / ".venv-peers"
-    python, installed = folder / "bin/python", folder / "requirements.txt"
+    python, installed = PEERS_FOLDER / "bin/python", PEERS_FOLDER / "requirements.txt"
     wanted = f"{REQUIREMENTS.read_text()}{runtime}\n"
     if not installed.exists() or installed.read_text() != wanted:
-        print(f"Installing the peers in {folder}.", file=sys.stderr)
-        venv.create(folder, clear=True, symlinks=True, with_pip=True)
+        print(f"Installing the peers in {PEERS_FOLDER}.", file=sys.stderr)
+        venv.create(PEERS_FOLDER, clear=True, symlinks=True, with_pip=True)
         subprocess.run(
             [python, "-m", "pip", "install", "-q", "-r", REQUIREMENTS, runtime], check=True
         )

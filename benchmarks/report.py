@@ -19,7 +19,7 @@ from turntag.errors import InvalidInputError
 
 _START, _END = "<!-- results -->", "<!-- end of results -->"
 _LIBRARIES = ("turntag", "tokenizers", "fastapi", "uvicorn", "redis", "torch")
-_PEERS = ("mosec", "litserve", "bentoml")
+_PEERS = ("mosec", "litserve", "bentoml", "fasttext-community", "model2vec")
 
 
 def spread(values: Iterable[float], digits: int = 0) -> str:
@@ -72,18 +72,33 @@ class Report:
         limit: float,
         unit: str = "x",
     ) -> None:
-        met = median(values) >= limit if bound == "at least" else median(values) <= limit
+        def meets(value: float) -> bool:
+            return value >= limit if bound == "at least" else value <= limit
+
+        met = meets(median(values))
+        verdict = "met" if met else "**missed**"
+        if (agreeing := sum(meets(value) == met for value in values)) < len(values):
+            verdict += f" in {agreeing} of {len(values)} rounds"
         measured = spread(values, 2 if unit == "x" else 0)
-        goal = f"{bound} {limit:,g}{unit}"
-        self._targets.append([name, measured, goal, "met" if met else "**missed**"])
+        self._targets.append([name, measured, f"{bound} {limit:,g}{unit}", verdict])
 
     def targets(self) -> str:
         header = ["Measure", "Result", "Target", "Verdict"]
         return _table("Targets", header, self._targets) if self._targets else ""
 
-    def table(self, title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        self._blocks.append(_table(title, header, rows))
-        print(self._blocks[-1], end="\n\n", flush=True)
+    def table(
+        self,
+        title: str,
+        header: Sequence[str],
+        rows: Iterable[Sequence[object]],
+        *,
+        publish: bool = False,
+    ) -> None:
+        """Print a table. With `publish`, it goes on the page too."""
+        table = _table(title, header, rows)
+        print(table, end="\n\n", flush=True)
+        if publish:
+            self._blocks.append(table)
 
     def chart(self, title: str, rates: dict[str, list[float]]) -> None:
         if self._page:

@@ -7,11 +7,14 @@ from typing import Any, Self
 
 import msgspec
 
-from turntag_training.data.corpora.chat import sgd
+from turntag_training.data.corpora.chat import files, sgd
 
 Utterance = dict[str, Any]
 Message = tuple[str, Utterance]
 """A conversation's id, and its next utterance."""
+
+LANGUAGES = {"Arabic": "ar", "Chinese": "zh", "Hindi": "hi", "Japanese": "ja", "Russian": "ru"}
+"""Those of the written data that have scripts of their own."""
 
 
 class _Turn(msgspec.Struct):
@@ -41,6 +44,12 @@ class Workload:
                 for dialog in msgspec.json.decode(content, type=list[_Dialog])
             ]
         )
+
+    @classmethod
+    def written(cls, language: str) -> Self:
+        """The held-out conversations in one of the `LANGUAGES`."""
+        dialogs = files.conversations(f"heldout/{language}-*.txt")
+        return cls([dialog.utterances() for dialog in dialogs])
 
     @property
     def utterances(self) -> list[Utterance]:
@@ -82,6 +91,15 @@ class Workload:
         """Utterances of one word."""
         words = (word for utterance in cycle(self.utterances) for word in utterance["text"].split())
         return [{"text": word} for word in islice(words, number)]
+
+
+def records(conversations: list[list[Utterance]]) -> list[Utterance]:
+    """A row for each utterance, as in a file or a table."""
+    return [
+        {"conversation_id": str(at), **utterance}
+        for at, conversation in enumerate(conversations)
+        for utterance in conversation
+    ]
 
 
 def alone(utterances: list[Utterance]) -> list[Message]:

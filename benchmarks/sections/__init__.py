@@ -2,24 +2,28 @@
 
 from benchmarks.sections import (
     bulk,
+    classifiers,
     clients,
+    files,
     memory,
     servers,
     sizes,
     stall,
     startup,
-    tenants,
     variants,
 )
 
-SECTIONS = {
+WITH_TARGETS = {
     "servers": servers.run,
+    "classifiers": classifiers.run,
     "bulk": bulk.run,
-    "stall": stall.run,
-    "tenants": tenants.run,
-    "memory": memory.run,
-    "variants": variants.run,
     "clients": clients.run,
+    "memory": memory.run,
+    "stall": stall.run,
+}
+SECTIONS = WITH_TARGETS | {
+    "variants": variants.run,
+    "files": files.run,
     "sizes": sizes.run,
     "startup": startup.run,
 }

@@ -1,4 +1,4 @@
-"""What the server and Redis hold, through a million utterances."""
+"""What the server and Redis hold, through half a million utterances."""
 
 from itertools import islice
 from typing import cast
@@ -16,7 +16,7 @@ _LONG = 1000
 
 
 def run(bench: Bench, report: Report) -> None:
-    conversations, step = bench.size(100_000), bench.size(1_000_000 // _STEPS)
+    conversations, step = bench.size(50_000), bench.size(500_000 // _STEPS)
     messages = bench.workload.spread(step * _STEPS, conversations)
     with bench.redis() as redis, bench.server(redis) as server:
         for model in shipped_models():

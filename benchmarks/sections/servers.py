@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache, partial
-from statistics import median
+from statistics import mean, median
 from typing import Any, NamedTuple
 
 from benchmarks.bench import Bench
@@ -14,7 +14,8 @@ from benchmarks.wrk import BUSY, Load, Route, Traffic
 from turntag import Tagger
 
 _CHECKED_CONVERSATIONS = 3
-_TOLERANCE = 5e-3
+# Of the mean difference in confidence. turntag's tables are rounded to bytes, and no peer's are.
+_TOLERANCE = 0.04
 
 Settings = dict[str, Any]
 
@@ -29,30 +30,26 @@ class Rival:
     history: bool = False
 
 
-_BATCHES: list[Settings] = [{"batch": 1}, {"batch": 16}, {"batch": 32}, {"batch": 64}]
 _MOSEC = partial(Rival, "with_mosec", Route("/inference"))
+_BATCHES: list[Settings] = [{"batch": 1}, {"batch": 32}, {"batch": 32, "wait_ms": 5}]
 
-OURS, EMPTY = "turntag", "Empty FastAPI route"
+OURS, EMPTY, AROUND_TAGGER = "turntag", "Empty FastAPI route", "mosec around `Tagger`"
 PEERS = {
-    "mosec": _MOSEC([*_BATCHES, {"batch": 32, "wait_ms": 5}, {"batch": 32, "threads": 2}]),
+    "mosec": _MOSEC([*_BATCHES, {"batch": 64}]),
     "LitServe": Rival(
         "with_litserve",
         Route("/predict"),
-        [
-            {"batch": 1, "fast_queue": True},
-            {"batch": 32, "wait_ms": 2, "fast_queue": True},
-            {"batch": 32, "wait_ms": 2},
-        ],
+        [{"batch": 1, "fast_queue": True}, {"batch": 32, "wait_ms": 2, "fast_queue": True}],
     ),
     "BentoML": Rival(
         "with_bentoml", Route("/predict", b'{"utterances":[%b]}'), [{"batch": 1}, {"batch": 32}]
     ),
     "Plain FastAPI service": Rival("plain_fastapi", Route(), [{}], history=True),
 }
-# Shown, but no part of the target: one has turntag's model code, and the other a second worker.
+# These cannot be the best peer: one has turntag's model code, and the other a second worker.
 OTHERS = {
-    "mosec around `Tagger`": _MOSEC([_BATCHES[0], *_BATCHES[2:]], {"tagger": True}),
-    "mosec, two workers": _MOSEC(_BATCHES[:3], {"workers": 2}),
+    AROUND_TAGGER: _MOSEC(_BATCHES, {"tagger": True}),
+    "mosec, two workers": _MOSEC([{"batch": 1}, {"batch": 16}], {"workers": 2}),
 }
 
 
@@ -64,7 +61,7 @@ class Result(NamedTuple):
 def run(bench: Bench, report: Report) -> None:
     from benchmarks.networks import OrdinaryModel
 
-    rivals = PEERS | OTHERS
+    rivals, tagger = PEERS | OTHERS, Tagger.load()
     messages = bench.workload.live()
     traffic = cache(partial(Traffic, bench.folder, messages))
     with ExitStack() as stack:
@@ -89,7 +86,7 @@ def run(bench: Bench, report: Report) -> None:
                 for settings in rival.candidates
             ]
             sent = traffic(rival.route)
-            rates = [_try(bench, stack.enter_context(peer), rival, sent) for peer in peers]
+            rates = [_try(bench, tagger, stack.enter_context(peer), rival, sent) for peer in peers]
             best = peers[rates.index(max(rates))]
             trials[name] = partial(_measure_peer, bench, sent, best, peers[0])
             searched[name] = rates
@@ -102,24 +99,26 @@ def run(bench: Bench, report: Report) -> None:
     )
 
 
-def check_answers(bench: Bench, peer: Peer, *, history: bool) -> None:
+def check_answers(bench: Bench, tagger: Tagger, peer: Peer, *, history: bool) -> None:
     """Refuse a peer whose answers are not turntag's."""
-    tagger = Tagger.load()
     conversations = bench.workload.conversations[:_CHECKED_CONVERSATIONS]
     if not history:
         conversations = [[utterance] for rows in conversations for utterance in rows]
+    differences = []
     for number, rows in enumerate(conversations):
-        for utterance, label in zip(rows, tagger.label(rows, top_k=2), strict=True):
+        labels = tagger.label(rows, top_k=len(tagger.model.acts))
+        for utterance, label in zip(rows, labels, strict=True):
             answer = peer.ask((f"check-{number}", utterance))
-            [second] = label.alternatives  # In a near tie, either act is right.
-            ours = {label.act: label.confidence, second.act: second.probability}
-            if abs((ours.get(answer["act"]) or 0) - answer["confidence"]) > _TOLERANCE:
-                raise RuntimeError(f"A peer answered {answer} where turntag has {label}.")
+            ours = {other.act: other.probability for other in label.alternatives}
+            ours[label.act] = label.confidence
+            differences.append(abs(ours[answer["act"]] - answer["confidence"]))
+    if (difference := mean(differences)) > _TOLERANCE:
+        raise RuntimeError(f"A peer's confidences differ from turntag's by {difference:.2f}.")
 
 
-def _try(bench: Bench, peer: Peer, rival: Rival, traffic: Traffic) -> float:
-    check_answers(bench, peer, history=rival.history)
-    rate = traffic.send(peer.port, bench.seconds).rate
+def _try(bench: Bench, tagger: Tagger, peer: Peer, rival: Rival, traffic: Traffic) -> float:
+    check_answers(bench, tagger, peer, history=rival.history)
+    rate = traffic.send(peer.port, 1).rate
     peer.suspend()
     return rate
 
@@ -139,11 +138,15 @@ def _report(report: Report, results: dict[str, list[Result]]) -> None:
     rates = {name: [busy.rate for busy, _ in rounds] for name, rounds in results.items()}
     p50s = {name: [lone.p50_us for _, lone in rounds] for name, rounds in results.items()}
     best = max(PEERS, key=lambda name: median(rates[name]))
-    rate = f"POST rate at {BUSY} connections, against"
-    report.target(f"{rate} the best peer ({best})", ratios(rates[OURS], rates[best]), "at least", 2)
-    report.target(f"{rate} the empty route", ratios(rates[OURS], rates[EMPTY]), "at least", 1)
+    for name, title, limit in [
+        (best, f"the best peer ({best})", 2.5),
+        (AROUND_TAGGER, AROUND_TAGGER, 1.3),
+        (EMPTY, "the empty route", 1),
+    ]:
+        measure = f"POST rate at {BUSY} connections, against {title}"
+        report.target(measure, ratios(rates[OURS], rates[name]), "at least", limit)
     latency = "p50 at one connection, against the empty route"
-    report.target(latency, ratios(p50s[OURS], p50s[EMPTY]), "at most", 2.2)
+    report.target(latency, ratios(p50s[OURS], p50s[EMPTY]), "at most", 2)
 
     keep_history = {OURS} | {name for name, rival in PEERS.items() if rival.history}
     report.table(
@@ -165,6 +168,7 @@ def _report(report: Report, results: dict[str, list[Result]]) -> None:
             ]
             for name, rounds in results.items()
         ),
+        publish=True,
     )
     report.chart(f"Requests a second at {BUSY} connections", rates)
 

@@ -1,5 +1,6 @@
 """What the largest batch does to live requests on the same worker."""
 
+from dataclasses import replace
 from functools import partial
 
 from benchmarks.bench import Bench
@@ -21,7 +22,7 @@ def run(bench: Bench, report: Report) -> None:
     traffic = Traffic(bench.folder, bench.workload.live())
     with bench.redis() as redis, bench.server(redis) as server:
         run_batch = partial(batch.run, server)
-        loads = bench.take_turns(
+        loads = replace(bench, rounds=1).take_turns(  # One batch takes about a minute.
             {
                 "Alone": partial(traffic.send, server.port, bench.seconds, _CONNECTIONS),
                 with_batch: partial(traffic.send_during, run_batch, server.port, _CONNECTIONS),

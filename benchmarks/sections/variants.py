@@ -6,8 +6,9 @@ from functools import partial
 
 from benchmarks.bench import Bench
 from benchmarks.report import Report, ratios, spread
-from benchmarks.workload import Message, alone
+from benchmarks.workload import LANGUAGES, Message, Workload, alone
 from benchmarks.wrk import BUSY, UNIQUE, Load, Route, Traffic
+from tests.support.servers import PlainServer
 from turntag.engine.text import MAX_CHARACTERS
 
 _DEFAULT = "Defaults, over Redis"
@@ -27,11 +28,17 @@ def run(bench: Bench, report: Report) -> None:
         start = stack.enter_context
         redis = start(bench.redis())
         server = start(bench.server(redis))
+        plain = PlainServer(redis_url=redis.url, device=bench.device)
         variants = {
             _DEFAULT: (server, usual),
             "The memory store": (start(bench.server()), usual),
             "Two workers": (start(bench.server(redis, workers=2)), usual),
             "Redis Cluster, three nodes": (start(bench.server(start(bench.cluster()))), usual),
+            "Sentinel, with a replica": (
+                start(bench.server(redis_url=start(bench.sentinel()))),
+                usual,
+            ),
+            "`create_app` under plain uvicorn": (start(plain), usual),
             "An API key": (start(bench.server(redis, api_keys="tenant:secret")), keyed),
             "`utterance_id`": (server, prepare(_with(messages, utterance_id=UNIQUE))),
             "`split`": (server, prepare(_with(messages, split=True))),
@@ -39,6 +46,8 @@ def run(bench: Bench, report: Report) -> None:
             "DCNN encoder": (start(bench.server(redis, model=dcnn)), usual),
             "One word": (server, prepare(alone(workload.words(3000)))),
         }
+        for name, code in LANGUAGES.items():
+            variants[name] = (server, prepare(Workload.written(code).live()))
         trials: dict[str, Callable[[], Load]] = {
             name: partial(traffic.send, target.port, bench.seconds)
             for name, (target, traffic) in variants.items()
