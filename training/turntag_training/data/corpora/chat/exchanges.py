@@ -9,6 +9,7 @@ from turntag_training.data.corpora.chat.files import Block, Line, reply_blocks
 from turntag_training.data.corpora.chat.strays import strays
 from turntag_training.data.corpora.corpus import Dialog, Row
 
+_STRAYS = "strays"
 _JOINED_SHARE = 0.15
 """Of a source's replies to proposals, how many more are made by joining two."""
 
@@ -37,8 +38,14 @@ def dialogs(conversations: list[Dialog], pairings: int) -> list[Dialog]:
     for source, its_blocks in by_source.items():
         pairer = _Pairer(source, cues)
         made += pairer.dialogs(_pooled([*its_blocks, pairer.joined(its_blocks)]), pairings)
-    stray = Block("strays", "stray", [], strays(conversations, Random(0)))
-    return made + list(_Pairer(stray.source, cues).dialogs([stray], pairings=1))
+    # An aside with no proposal before it is only news.
+    cues[_STRAYS, "news"] = [cue for block in blocks if block.kind == "aside" for cue in block.cues]
+    reactions = [line for block in blocks if block.kind == "news" for line in block.replies]
+    unasked = [
+        Block(_STRAYS, "stray", [], strays(conversations, Random(0))),
+        Block(_STRAYS, "news", [], [line for line in reactions if len(line.text) <= _SHORT] * 2),
+    ]
+    return made + list(_Pairer(_STRAYS, cues).dialogs(unasked, pairings=1))
 
 
 class _Pairer:
