@@ -57,9 +57,9 @@ def test_written_conversations_use_the_acts_and_the_held_out_ones_are_apart():
     assert not {d.texts for d in train} & {d.texts for d in held_out if len(d) > 2}
 
 
-def test_chat_trains_on_nothing_non_commercial(corpora):
-    sources = {dialog.source for dialog in load("chat").train}
-    assert sources == {"sgd", "mrda"} | {dialog.source for dialog in chat.written()}
+def test_chat_trains_on_nothing_non_commercial(corpora, monkeypatch):
+    monkeypatch.setattr(chat, "written", lambda pairings: [])
+    assert {dialog.source for dialog in load("chat").train} == {"sgd", "mrda"}
 
 
 def test_dailydialog_is_for_scoring_only(corpora, turntag, tmp_path):

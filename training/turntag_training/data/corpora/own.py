@@ -1,6 +1,7 @@
 """Users' own labelled transcripts, as a corpus."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -17,6 +18,8 @@ from turntag_training.data.corpora.corpus import Corpus, Dialog, Row, hold_out
 MIN_UTTERANCES = 20
 MAX_ACTS = 1000
 
+_INPUT_ACT = "input_act"
+"""Where `turntag label` keeps the acts of its input."""
 _VALIDATION_SHARE = 0.1
 _MIN_DIALOGS = 10
 _PIECES = 20
@@ -25,27 +28,36 @@ _PIECES = 20
 def read_dialogs(path: Path, columns: Columns, encoding: str) -> list[Dialog]:
     """As when labelling, a blank or over-long text is left out. A row with no act is context."""
     conversations: dict[str, list[Row]] = {}
+    relabelled: set[str] = set()
     for row in read_rows([path], columns, encoding):
+        act = row.act
+        if not columns.act and _has_our_labels(row):
+            act = _input_act(row)
+            relabelled.add(row.source.name)
         if not text_problem(row.text):
-            act = row.act if columns.act else _true_act(row)
             turn = speaker_key(row.speaker), row.text, (act,) if act else ()
             conversations.setdefault(row.conversation_id, []).append(turn)
+    for name in sorted(relabelled):
+        print(
+            f"`turntag label` wrote {name!r}, so the right acts are read from {_INPUT_ACT}. "
+            "If you corrected act instead, add --act-column act.",
+            file=sys.stderr,
+        )
     return [Dialog.of(rows, name=name) for name, rows in conversations.items()]
 
 
-def _true_act(row: transcripts.Row) -> str | None:
-    """In what `turntag label` wrote, `act` is a model's answer, and `input_act` the file's own."""
-    others = {name.casefold(): value for name, value in row.others.items()}
-    if not {"index", "confidence"} <= others.keys():
-        return row.act
-    # Each further pass through `turntag label` puts one more `input_` before the name.
-    if not (names := [name for name in others if re.fullmatch("(input_)+act", name)]):
+def _has_our_labels(row: transcripts.Row) -> bool:
+    return "confidence" in row.others and ("index" in row.others or _INPUT_ACT in row.others)
+
+
+def _input_act(row: transcripts.Row) -> str | None:
+    if _INPUT_ACT not in row.others:
         raise InvalidInputError(
-            f"{row.source.name} was written by `turntag label`, so its acts are a model's own "
-            "answers. If a person has checked them all, or the right ones are in another column, "
-            "name the column with --act-column."
+            f"`turntag label` wrote {row.source.name}, so its acts are a model's own answers. If a "
+            "person has checked them all, or the right ones are in another column, name the column "
+            "with --act-column."
         )
-    act = others[max(names, key=len)]
+    act = row.others[_INPUT_ACT]
     return None if act is None or not str(act).strip() else str(act)
 
 
