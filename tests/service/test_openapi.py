@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.servers import Server
+from tests.support.servers import Server, environment
 from turntag.errors import error_kinds
 from turntag.settings import Settings
 
@@ -18,6 +18,9 @@ def test_schemathesis_finds_no_fault(main_bundle, tmp_path):
         '[[operations]]\ninclude-path-regex = "^/transcripts"\n'
         "checks.positive_data_acceptance.enabled = false\n"
     )
+    (tmp_path / "ndjson_as_text.py").write_text(
+        'import schemathesis\nschemathesis.serializer.alias("application/x-ndjson", "text/plain")\n'
+    )
     program = Path(sys.executable).with_name("schemathesis")
     options = "--max-examples 20 --generation-deterministic --request-timeout 60"
     with Server(model=f"chat={main_bundle}", api_keys="ann:key") as server:
@@ -27,6 +30,7 @@ def test_schemathesis_finds_no_fault(main_bundle, tmp_path):
                 *("--header", "Authorization: Bearer key", "--suppress-health-check", "all"),
             ],
             cwd=tmp_path,
+            env=environment() | {"SCHEMATHESIS_HOOKS": "ndjson_as_text.py"},
             capture_output=True,
             text=True,
         )

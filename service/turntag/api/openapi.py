@@ -101,8 +101,8 @@ def _content(example: Struct, line: Struct | None) -> dict[str, Any]:
     content: dict[str, Any] = {
         wire.JSON: {"schema": schema, "example": decode(wire.encode(example))}
     }
-    if line:
-        content[wire.NDJSON] = _text(_line(line))
+    if line:  # The schema allows any body, since a bad line is answered in its place.
+        content[wire.NDJSON] = {"schema": {}, "example": _line(line)}
     return {"content": content}
 
 
