@@ -3,14 +3,12 @@
 FROM python:3.11-slim-bookworm AS base
 ENV PATH=/opt/turntag/bin:$PATH
 
-FROM base AS libraries
+FROM base AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /src
 RUN python -m venv /opt/turntag
-COPY docker/requirements.txt ./
-RUN pip install --no-deps --only-binary :all: -r requirements.txt
-
-FROM libraries AS build-cpu
+COPY docker docker
+RUN pip install --no-compile --no-deps --only-binary :all: -r docker/requirements.txt
 COPY pyproject.toml README.md ./
 COPY service service
 COPY training training
@@ -18,15 +16,22 @@ COPY models all-models
 # Folders of models/ to put in the image. swda is left out: its data forbids commercial use.
 ARG MODELS="chat mrda"
 RUN mkdir models && for model in $MODELS; do cp -r "all-models/$model" models/ || exit; done
-RUN pip install --no-deps . && pip check
+RUN pip install --no-compile --no-deps . && pip check
+
+FROM build AS build-cpu
+RUN sh docker/trim.sh
 
 # The two ONNX Runtime packages share their files, so the one must go before the other comes.
-FROM build-cpu AS build-cuda
-COPY docker/requirements-cuda.txt ./
+FROM build AS build-cuda
 RUN pip uninstall -y onnxruntime
-RUN pip install --no-deps --only-binary :all: -r requirements-cuda.txt
+RUN pip install --no-compile --no-deps --only-binary :all: -r docker/requirements-cuda.txt
+RUN sh docker/trim.sh
 
 FROM base AS runtime
+# The base image has no byte code, and the server's user cannot write any. Without this, each
+# start and each health check would compile the standard library again.
+RUN python -m compileall -q -j 0 --invalidation-mode unchecked-hash -x '/(tests?|site-packages)/' \
+    "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 USER 10001:10001
 ENV TURNTAG_HOST=0.0.0.0 TURNTAG_PORT=8000
 EXPOSE 8000

@@ -48,7 +48,7 @@ services:
       --dir /data
       --save ""
       --appendonly yes
-      --appendfsync ${REDIS_APPENDFSYNC:-everysec}
+      --appendfsync ${REDIS_APPENDFSYNC:-always}
       --maxmemory ${REDIS_MAXMEMORY:-1gb}
       --maxmemory-policy noeviction
     networks: [state]

@@ -11,6 +11,13 @@ done
 if missing tinyproxy; then packages="$packages tinyproxy-bin"; fi
 if missing node; then packages="$packages nodejs"; fi
 
+# Without a Docker engine, these two build the image.
+if ! docker info > /dev/null 2>&1; then
+    for program in buildah mmdebstrap; do
+        if missing "$program"; then packages="$packages $program"; fi
+    done
+fi
+
 if [ -n "$packages" ]; then
     if [ "$(id -u)" = 0 ]; then as_root=; else as_root="sudo -n"; fi
     # shellcheck disable=SC2086
