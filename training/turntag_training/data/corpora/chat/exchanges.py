@@ -23,7 +23,8 @@ _CUE_KINDS = {
 }
 # The acts that outrank a short yes that comes before them.
 _RESERVATIONS = {"amend", "unsure", "hold", "handoff", "yes_no_question", "open_question", "deny"}
-_SHORT = 14
+_SHORT, _ONE_WORD = 14, 7
+"""In characters."""
 
 
 def dialogs(conversations: list[Dialog], pairings: int) -> list[Dialog]:
@@ -41,11 +42,23 @@ def dialogs(conversations: list[Dialog], pairings: int) -> list[Dialog]:
     # An aside with no proposal before it is only news.
     cues[_STRAYS, "news"] = [cue for block in blocks if block.kind == "aside" for cue in block.cues]
     reactions = [line for block in blocks if block.kind == "news" for line in block.replies]
-    unasked = [
-        Block(_STRAYS, "stray", [], strays(conversations, Random(0))),
+    lines = [
+        Line(*row) for d in conversations for row in zip(d.texts, map(min, d.acts), strict=True)
+    ]
+    mixed = [
+        Block(_STRAYS, "stray", [], strays(lines, Random(0))),
+        _one_word_replies(lines, {"offer", "request", "yes_no_question"}, {"affirm", "deny"}),
+        _one_word_replies(lines, {"statement"}, {"acknowledge"}),
         Block(_STRAYS, "news", [], [line for line in reactions if len(line.text) <= _SHORT] * 2),
     ]
-    return made + list(_Pairer(_STRAYS, cues).dialogs(unasked, pairings=1))
+    return made + list(_Pairer(_STRAYS, cues).dialogs(mixed, pairings=1))
+
+
+def _one_word_replies(lines: list[Line], cue_acts: set[str], reply_acts: set[str]) -> Block:
+    """With cues from the conversations, so that what "yeah" does follows from any cue's act."""
+    cues = [line for line in lines if line.act in cue_acts]
+    replies = [line for line in lines if line.act in reply_acts and len(line.text) <= _ONE_WORD]
+    return Block(_STRAYS, "own", cues, replies * 2)
 
 
 class _Pairer:

@@ -11,12 +11,12 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from turntag_training.data.corpora.chat.files import Line
-from turntag_training.data.corpora.corpus import Dialog
 
-_GIBBERISH, _SENTENCES, _WORDS = 10_000, 10_000, 6000
+_GIBBERISH, _SENTENCES, _WORDS = 18_000, 10_000, 6000
 _KEEP_THEIR_ACT = {"statement", "open_question", "yes_no_question"}
 _WORD = re.compile(r"(?<!\S)[^\W\d_]{4,12}(?!\S)")
-_RARE = 4
+_RARE = range(2, 7)
+"""How often a word occurs that is known, but is no usual answer."""
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm", string.ascii_lowercase)
 _CONSONANTS = "b c d f g h j k l m n p r s t v w x z ž š ł sh ng kh ts mb qu th br gl pl sn ck"
@@ -28,12 +28,11 @@ _ALPHABET_SIZE = 32
 _SIGNS = ("#$%&*/;=@[\\]^_`{|}~§¬¶¦", "".join(map(chr, range(0x2200, 0x2580))))
 
 
-def strays(dialogs: Sequence[Dialog], random: Random) -> list[Line]:
-    """Gibberish, and sentences and single words from elsewhere in these conversations."""
-    lines = [Line(text, act) for d in dialogs for text, (act,) in zip(d.texts, d.acts, strict=True)]
+def strays(lines: Sequence[Line], random: Random) -> list[Line]:
+    """Gibberish, and sentences and single words from among these lines."""
     counts = Counter(word for line in lines for word in _WORD.findall(line.text.lower()))
     stated = (w for text, act in lines if act == "statement" for w in _WORD.findall(text.lower()))
-    rare = [word for word in stated if counts[word] <= _RARE]
+    rare = [word for word in stated if counts[word] in _RARE]
     phrases = (" ".join(random.choices(rare, k=random.choice([1, 1, 2]))) for _ in range(_WORDS))
     return [
         *(Line(_gibberish(rare, random), "other") for _ in range(_GIBBERISH)),
