@@ -58,7 +58,7 @@ class Predictor:
 
 def _session(graph: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = SETTINGS.get("threads", 1)
+    options.intra_op_num_threads = 1
     provider: Any = "CPUExecutionProvider"
     if SETTINGS["device"] == "cuda":
         onnxruntime.preload_dlls()

@@ -44,7 +44,6 @@ if __name__ == "__main__":
     server = Server()
     server.append_worker(
         Labeller,
-        num=SETTINGS.get("workers", 1),
         max_batch_size=SETTINGS["batch"],
         max_wait_time=SETTINGS.get("wait_ms", 1),
     )

@@ -46,11 +46,8 @@ PEERS = {
     ),
     "Plain FastAPI service": Rival("plain_fastapi", Route(), [{}], history=True),
 }
-# These cannot be the best peer: one has turntag's model code, and the other a second worker.
-OTHERS = {
-    AROUND_TAGGER: _MOSEC(_BATCHES, {"tagger": True}),
-    "mosec, two workers": _MOSEC([{"batch": 1}, {"batch": 16}], {"workers": 2}),
-}
+# It cannot be the best peer, since it has turntag's model code.
+RIVALS = PEERS | {AROUND_TAGGER: _MOSEC(_BATCHES, {"tagger": True})}
 
 
 class Result(NamedTuple):
@@ -61,8 +58,7 @@ class Result(NamedTuple):
 def run(bench: Bench, report: Report) -> None:
     from benchmarks.networks import OrdinaryModel
 
-    rivals, tagger = PEERS | OTHERS, Tagger.load()
-    messages = bench.workload.live()
+    tagger, messages = Tagger.load(), bench.workload.live()
     traffic = cache(partial(Traffic, bench.folder, messages))
     with ExitStack() as stack:
         redis = stack.enter_context(bench.redis())
@@ -80,7 +76,7 @@ def run(bench: Bench, report: Report) -> None:
             redis_url=redis.url,
         )
         searched = {}
-        for name, rival in rivals.items():
+        for name, rival in RIVALS.items():
             peers = [
                 start(rival.program, rival.route, **rival.fixed, **settings)
                 for settings in rival.candidates
@@ -95,7 +91,7 @@ def run(bench: Bench, report: Report) -> None:
     report.table(
         "Settings tried",
         ["Server", f"Requests a second at {BUSY} connections"],
-        ([name, _describe(rivals[name], rates)] for name, rates in searched.items() if rates[1:]),
+        ([name, _describe(RIVALS[name], rates)] for name, rates in searched.items() if rates[1:]),
     )
 
 
