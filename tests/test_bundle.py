@@ -83,7 +83,8 @@ def test_an_unknown_model_lists_the_shipped_ones():
 @pytest.mark.parametrize("name", shipped_models())
 def test_a_shipped_bundle_is_small_and_calibrated_and_says_where_it_came_from(name):
     manifest = Bundle.open(name).manifest
-    assert sum(path.stat().st_size for path in (SHIPPED / name).iterdir()) <= 10_000_000
+    limit = 20_000_000 if name == "chat" else 10_000_000
+    assert sum(path.stat().st_size for path in (SHIPPED / name).iterdir()) <= limit
     assert manifest.scores["test"]["calibration_error"] <= 0.03
     assert all(label.description for label in manifest.labels)
     assert manifest.licence in (SHIPPED / name / "README.md").read_text()

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from turntag import Tagger
-from turntag.engine.bundle import Bundle
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +86,3 @@ def test_a_yes_finds_its_offer_after_more_messages(chat):
     assert reply_to(chat, more, "ok") == "acknowledge"
     whole = {"speaker": "bot", "text": " ".join([BOOKING["text"], *asides])}
     assert reply_to(chat, [whole], "ok", split=True) == "affirm"
-
-
-def test_the_bundle_is_small():
-    assert sum(map(len, Bundle.open("chat").files.values())) <= 20_000_000

@@ -41,17 +41,21 @@ def dialogs(conversations: list[Dialog], pairings: int) -> list[Dialog]:
         made += pairer.dialogs(_pooled([*its_blocks, pairer.joined(its_blocks)]), pairings)
     # An aside with no proposal before it is only news.
     cues[_STRAYS, "news"] = [cue for block in blocks if block.kind == "aside" for cue in block.cues]
+    return made + list(_Pairer(_STRAYS, cues).dialogs(_derived(conversations, blocks), pairings=1))
+
+
+def _derived(conversations: list[Dialog], blocks: list[Block]) -> list[Block]:
+    """Blocks that nobody wrote as such, which teach when a short reply is no answer."""
     reactions = [line for block in blocks if block.kind == "news" for line in block.replies]
     lines = [
-        Line(*row) for d in conversations for row in zip(d.texts, map(min, d.acts), strict=True)
+        Line(text, act) for d in conversations for text, (act,) in zip(d.texts, d.acts, strict=True)
     ]
-    mixed = [
+    return [
         Block(_STRAYS, "stray", [], strays(lines, Random(0))),
         _one_word_replies(lines, {"offer", "request", "yes_no_question"}, {"affirm", "deny"}),
         _one_word_replies(lines, {"statement"}, {"acknowledge"}),
         Block(_STRAYS, "news", [], [line for line in reactions if len(line.text) <= _SHORT] * 2),
     ]
-    return made + list(_Pairer(_STRAYS, cues).dialogs(mixed, pairings=1))
 
 
 def _one_word_replies(lines: list[Line], cue_acts: set[str], reply_acts: set[str]) -> Block:
