@@ -322,3 +322,33 @@ def test_zendesks_list_of_chats(read):
     ]
     rows = read("a.json", json.dumps({"chats": chats, "count": 3}))
     assert [(row.conversation_id, row.text) for row in rows] == [("1", "Hi"), ("2", "Hello?")]
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        [{"role": "Ann", "content": "Hi"}, {"type": "function_call", "name": "book"}],
+        {
+            "threadName": "Bo_1",
+            "messages": [
+                {"senderName": "Ann", "text": "Hi", "timestamp": 1},
+                {"senderName": "Bo", "text": "User unsent a message", "isUnsent": True},
+            ],
+        },
+        {
+            "messages": [
+                {"sender_name": "Bo", "content": "Bo left the group.", "timestamp_ms": 2},
+                {"sender_name": "Ann", "content": "Hi", "timestamp_ms": 1},
+            ]
+        },
+        {
+            "transcription": [
+                {"offsets": {"from": 0}, "speaker": "Ann", "text": " Hi"},
+                {"offsets": {"from": 1}, "speaker": "Ann", "text": " [BLANK_AUDIO]"},
+            ]
+        },
+    ],
+    ids=["OpenAI's Responses", "Messenger, encrypted", "Messenger", "whisper.cpp"],
+)
+def test_a_programs_own_words_are_not_speech(said, export):
+    assert said("a.json", json.dumps(export)) == [("Ann", "Hi")]

@@ -97,3 +97,9 @@ def test_comments_styles_and_settings_are_not_speech(said):
 
 def test_a_line_said_twice_is_not_taken_for_rolling(said):
     assert len(said("a.srt", srt("No.", "No.", "Why\nnot?"))) == 3
+
+
+@pytest.mark.parametrize("cue", ['1 "{}" (12345)\n{}\n', "{1}\n[{0}]: "], ids=["Webex", "WhisperX"])
+def test_other_places_for_a_name(said, cue):
+    cues = [cue.format(name, "00:01.000 --> 00:02.000") + "Hi." for name in ("Ann Lee", "Bo")]
+    assert said("a.vtt", "\n\n".join(["WEBVTT", *cues])) == [("Ann Lee", "Hi."), ("Bo", "Hi.")]

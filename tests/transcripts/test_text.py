@@ -71,11 +71,15 @@ def test_whatsapp_in_any_locale(said, stamp, opening):
         "Mira: IMG-1.jpg (file attached)\nlook",
         'Al "B" Cy: ok \u200e<This message was edited>',
         "Mira: This message was deleted",
+        "Mira: POLL:\nLunch?\nOPTION: yes (1 vote)\nOPTION: no (0 votes)",
+        "Mira: notes.txt (file attached)\nnotes.txt",
+        "Mira: ja <Diese Nachricht wurde bearbeitet>",
     ]
     assert said("a.txt", "".join(f"{opening.format(stamp)}{line}\n" for line in lines)) == [
         ("Tom from work", "Hi, you Mira: said so at 10:30"),
         ("Mira", "look"),
         ('Al "B" Cy', "ok"),
+        ("Mira", "ja"),
     ]
 
 
@@ -94,6 +98,24 @@ MEETINGS = {
     "This editable transcript was computer generated and might contain errors.\n"
     "Ann Lee: Plan: A\n00:05:00\nor B?\nBo: ok\nMeeting ended after 00:05:10 👋\n",
     "times below": "Ann Lee (00:03):\nPlan: A or B?\n\nBo (00:09):\nok\n",
+    "Zoom in German": "10:00:01 Von Ann Lee an Alle:\n\tPlan: A or B?\n"
+    '10:00:02 Von Bo an Alle:\n\tHat auf "Plan: A" mit 👍 reagiert\n'
+    '10:00:03 Von Bo an Alle:\n\tAntwort auf "Plan: A"\n\n\tok\n',
+    "Zoom in Japanese": "10:00:01 開始 Ann Lee に 全員:\n\tPlan: A or B?\n"
+    "10:00:02 開始 Bo に 全員:\n\tok\n",
+    "Zoom quoting two lines": "00:00:01\tAnn Lee:\tPlan: A\nor B?\n"
+    '00:00:02\tBo:\tReacted to "Plan: A\nor..." with 👍\n'
+    '00:00:03\tBo:\tReplying to "Plan: A\nor..."\n\nok\n',
+    "Teams in German": "Ann Lee   0:03\nPlan: A or B?\nBo   0:09\nok\nTranskription beendet\n",
+    "Teams copied": "AL\nAnn Lee\n0 minutes 3 seconds0:03\nAnn Lee 0 minutes 3 seconds\n"
+    "Plan: A or B?\nBO\nBo\n1 minute1:00\nBo 1 minute\nok\n",
+    "Webex copied": "from Ann Lee to Everyone:    9:21  AM\nPlan: A\nor B?\n"
+    "from Bo to Ann Lee (privately):    9:22  AM\nok\n",
+    "Webex saved": "March 4, 2024    9:21 AM    from Ann Lee to everyone:    Plan: A\nor B?\n"
+    "March 4, 2024    9:22 AM    from Bo to everyone:    ok\n",
+    "Discord": f"{'=' * 62}\nGuild: Work\nChannel: plans\n{'=' * 62}\n\n"
+    "[3/4/2024 9:01 AM] Ann Lee (pinned)\nPlan: A\nor B?\n\n{Reactions}\n👍\n\n"
+    f"[3/4/2024 9:02 AM] Bo\nok\n\n{'=' * 62}\nExported 2 message(s)\n{'=' * 62}\n",
     "web chat": "Chat started on 4 March\n(10:00:00) *** Bo joined the chat ***\n"
     "(10:00:01) Ann Lee: Plan: A\nor B?\n(10:00:02) Bo: ok\n",
 }
@@ -132,6 +154,7 @@ def test_speech_is_not_taken_for_an_attachment(said):
         ["Monday 10:30", "ok", "thanks"],
         ["hi", "Monday 10:30", "no", "Tuesday 14:00", "ok"],
         ["chat", "ok, fine", "yes"],
+        ["wait 5 minutes", "ok", "make it 10 minutes", "**fine** then"],
     ],
 )
 def test_times_that_are_said_are_speech(said, lines):
@@ -149,7 +172,30 @@ def test_times_that_are_said_are_speech(said, lines):
         "Date: 4 March\nAttendees: Ann, Bo\n\nAnn: Hi\nBo: ok\n",
         "00:00:00.000 --> 00:00:02.000\n<v Ann>Hi</v>\n\n00:03.000 --> 00:04.000\n<v Bo>ok\n",
         "Ann: 00:01\nHi\nBo: 00:05\nok\n",
+        "Ann\n00:00:01\nHi\n\nBo\n00:00:05\nok\n",
+        "Ann\n  9:01 AM\nHi\nBo\n  9:02 AM\nok\n",
+        "Audio file\ncall.mp3\nTranscript\n00:00:01 Ann\nHi\n00:00:05 Bo\nok\n",
+        "Ann, [04.03.2024 21:01]\nHi\n\nBo, [04.03.2024 21:02]\nok\n",
+        "# Call\n\n**Ann:** Hi\n\n- **Bo**: ok\n",
+        "[00:01] **Ann:** Hi\n**Bo** (00:05): ok\n",
     ],
 )
 def test_other_ways_to_write_a_dialog(said, content):
     assert said("a.txt", content) == [("Ann", "Hi"), ("Bo", "ok")]
+
+
+@pytest.mark.parametrize("heading", ["{name}\n{time}", "{time}\n{name}"])
+@pytest.mark.parametrize("hour", ["00", "14"])
+def test_a_name_on_its_own_line(said, heading, hour):
+    turns = [("Ann Lee", "Hi."), ("Bo", "Hello"), ("Ann Lee", "Lunch?"), ("Bo", "Yes")]
+    content = "Lunch, again\n" + "".join(
+        f"{heading.format(name=name, time=f'{hour}:00:0{at}')}\n{text}\n"
+        for at, (name, text) in enumerate(turns)
+    )
+    assert said("a.txt", content) == turns
+
+
+def test_the_first_line_of_a_caption_is_no_name(said):
+    captions = ["Welcome To\nthe show", "Today I\nwill cook", "Some Italian\nfood"]
+    content = "".join(f"0:0{at}\n{text}\n" for at, text in enumerate(captions))
+    assert said("a.txt", content) == [(None, text.replace("\n", " ")) for text in captions]

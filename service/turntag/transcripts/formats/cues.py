@@ -15,6 +15,7 @@ _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
 _DAMAGED = re.compile(
     r"\s*(?:[\d:]{3,12}[.,]\d{3}\s?(?:-*>|[-\u2013\u2014]+>?\s?\d+:)|\S{0,16}\s?-->\s?\d+:\d\d)"
 )
+_WEBEX_IDENTIFIER = re.compile(r'\d+ "(.+)" \(\d+\)\s*')
 _NO_CUE = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s.*)?")
 
 
@@ -24,6 +25,8 @@ class Cue(NamedTuple):
     """In milliseconds, like `end`."""
     end: int
     lines: list[str]
+    speaker: str
+    """Blank, unless the cue's identifier names one."""
 
     @property
     def text(self) -> str:
@@ -39,7 +42,9 @@ def read_cues(source: Source) -> list[Cue]:
                 if cues:
                     cues[-1].lines.extend(_without_identifier(below))
                 start, end = timing.groups()[:4], timing.groups()[4:]
-                cues.append(Cue(number, _milliseconds(*start), _milliseconds(*end), []))
+                named = _WEBEX_IDENTIFIER.fullmatch("".join(below[-1:]))
+                speaker = named[1] if named else ""
+                cues.append(Cue(number, _milliseconds(*start), _milliseconds(*end), [], speaker))
                 below = []
             elif _DAMAGED.match(line):
                 example = "00:01:02.500 --> 00:01:04.000"

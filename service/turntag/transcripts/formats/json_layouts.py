@@ -67,6 +67,9 @@ _RASA_EVENTS = (
     "|stack|flow_started|entities|user_featurization"
 )
 
+# OpenAI's Responses API lists these among the messages, with no role.
+_is_a_models_step = _where(role="", type=r"reasoning|\w+_call(_output)?")
+
 JSON_LAYOUTS = [
     # Speech recognisers
     JsonLayout(
@@ -111,6 +114,7 @@ JSON_LAYOUTS = [
         {"transcription.0.offsets|transcription.0.timestamps": ANY},
         "transcription",
         text="text",
+        is_speech=_where(text=r"(?!\s*\[BLANK_AUDIO\]\s*$).*"),
         clean=exports.stripped,
     ),
     # Bots and assistants
@@ -145,7 +149,7 @@ JSON_LAYOUTS = [
         "OpenAI-style messages",
         {"role": ANY, "content|tool_calls": ANY},
         text="content",
-        is_speech=lambda message: not read_message(message)[2],
+        is_speech=lambda message: not (read_message(message)[2] or _is_a_models_step(message)),
         keeps_blanks=True,
     ),
     JsonLayout(
@@ -205,9 +209,21 @@ JSON_LAYOUTS = [
             call_duration="",
             is_unsent="|False",
             content=r"(?!.{1,60} (sent an attachment|unsent a message)\.?$|Liked a message$"
-            r"|.{0,60}[Rr]eacted \S+ to your message ?$).*",
+            r"|.{0,60}[Rr]eacted \S+ to your message ?$|You are now connected on Messenger\.?$"
+            r"|.{1,60} (left the group|added .{1,99} to the group|removed .{1,99} from the group"
+            r"|named the group .{1,99}|changed the group photo)\.$).*",
         ),
         time="timestamp_ms",
+    ),
+    JsonLayout(  # Chats with end-to-end encryption are exported apart.
+        "Messenger",
+        {"threadName": ANY, "messages.0.senderName": ANY},
+        "messages",
+        text="text",
+        speaker="senderName",
+        conversation="threadName",
+        is_speech=_where(isUnsent="|False", type="(?!placeholder).*"),
+        time="timestamp",
     ),
     # Help desks
     JsonLayout(

@@ -89,7 +89,7 @@ def _lines_repeated(before: list[str], lines: list[str]) -> int:
 
 def _names(cues: list[Cue]) -> set[str]:
     """The words before a colon that are speakers: all if most cues have some, else CAPITALS."""
-    if any(_VOICE.search(cue.text) for cue in cues):
+    if any(cue.speaker or _VOICE.search(cue.text) for cue in cues):
         return set()
     opening, capitals = [], set()
     for cue in cues:
@@ -104,7 +104,7 @@ def _names(cues: list[Cue]) -> set[str]:
 
 def _pieces(cue: Cue, names: set[str]) -> Iterator[_Speech]:
     """A cue, cut at each voice tag, name or dash."""
-    spans = ["", *_VOICE.split(cue.text)]
+    spans = [cue.speaker, *_VOICE.split(cue.text)]
     for voice, span in zip(spans[::2], spans[1::2], strict=True):
         speaker = tidy(html.unescape(voice)) or None
         turns: list[tuple[str | None, bool, list[str]]] = []
@@ -112,7 +112,7 @@ def _pieces(cue: Cue, names: set[str]) -> Iterator[_Speech]:
             text, dashed = (content, False) if speaker else _unmarked(content)
             named = _NAMED.match(text)
             if named and named["speaker"] in names:
-                turns.append((named["speaker"], False, [text[named.end() :]]))
+                turns.append((named["speaker"].strip("[]"), False, [text[named.end() :]]))
             elif dashed or not turns:
                 turns.append((speaker, dashed, [text]))
             else:

@@ -17,6 +17,11 @@ from turntag.transcripts.source import Source
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
 _LONG_SPACE = re.compile(r"\s{3,}")
+# Markdown's `**Ann:**`, `- **Ann**:`, `[0:03] **Ann:**`, `**Ann** (0:03)` and `**Ann (0:03)**`.
+_BOLD_NAME = re.compile(
+    r"^(?:[-*>] )?(?P<time>[\[(]?[\d:.]{4,12}[\])]? )?\*\*"
+    r"(?=[^*]{1,80}(?::|\*\*\s{0,2}(?:- )?[\[(]?\d{0,2}:))(?P<name>[^*]{1,80})\*\*"
+)
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<![JS]r)[.?!]$")
 _TITLE_FIELDS = {"Attendees", "Date", "Duration", "Participants", "Title", "Topic"}
 _START_OF_A_RECORDING = re.compile("0+:")
@@ -24,6 +29,7 @@ _LINES_SEARCHED = 200
 _MAX_TITLE_LINES = 30
 _MAX_UNTIMED_TITLE_LINES = 3
 _MAX_LINES_PER_HEADING = 6
+_MAX_SHARE_OF_NEW_NAMES = 0.75
 
 _Fields = dict[str, str | None]
 
@@ -40,13 +46,13 @@ class _Message:
 def read_text(source: Source, columns: Columns, reading: Reading) -> Iterator[Row]:
     layout = layout_of(source.head())
     reading.add_layout(layout.name)
-    cut = partial(re.compile(layout.placeholder).sub, "") if layout.placeholder else str
+    cut = partial(re.compile(layout.placeholder, re.M).sub, "") if layout.placeholder else str
     with source.text() as text:
-        for message in _messages(_lines(text), layout):
+        for message in _messages(_joined(_lines(text), layout), layout):
             speaker, lines = message.fields.get("speaker"), message.lines
             if layout.speaker_below and len(lines) > 1 and _is_like_a_title(lines[:1]):
                 speaker, *lines = lines
-            said = tidy(" ".join(map(cut, lines)))
+            said = tidy(cut("\n".join(lines)))
             is_title = message.kind == "title" and (layout is not DIALOG or _is_like_a_title(lines))
             if is_title or message.kind == "notice" or not (said or layout is DIALOG):
                 reading.notices += 1
@@ -92,7 +98,24 @@ def _lines(text: Iterable[str]) -> Iterator[tuple[int, str]]:
     """The lines that are not blank. Two spaces can be a sign, but more say no more."""
     for number, line in enumerate(text, 1):
         if content := _colourless(line).strip():
+            if "**" in content:
+                content = _BOLD_NAME.sub(r"\g<time>\g<name>", content)
             yield number, _LONG_SPACE.sub("  ", content)
+
+
+def _joined(lines: Iterable[tuple[int, str]], layout: TextLayout) -> Iterator[tuple[int, str]]:
+    """Two lines become one where a pattern of the layout spans them."""
+    if not layout.spans_lines:
+        yield from lines
+        return
+    held: list[tuple[int, str]] = []
+    for number, content in lines:
+        if held and _classify(pair := f"{held[0][1]}\n{content}", layout):
+            yield held.pop()[0], pair
+        else:
+            yield from held
+            held = [(number, content)]
+    yield from held
 
 
 def _first_lines(head: str) -> list[str]:
@@ -140,10 +163,13 @@ def _is_name(fields: _Fields) -> bool:
 
 def _lines_explained(lines: list[str], layout: TextLayout) -> int:
     """Zero, if the lines that fit the layout may do so by chance."""
+    lines = [line for _, line in _joined(enumerate(lines), layout)]
     found = [_classify(line, layout) or ("", {}) for line in lines]
     kinds = [kind for kind, _ in found]
     signs = [at for at, kind in enumerate(kinds) if kind in ("opening", "notice")]
     if "opening" not in kinds or signs[0] > _MAX_TITLE_LINES:
+        return 0
+    if not any(re.search(layout.proof, line) for line in lines):
         return 0
     title, others = lines[: signs[0]], list(compress(lines, map(not_, kinds)))
     first_time = found[kinds.index("opening")][1].get("time") or ""
@@ -153,9 +179,13 @@ def _lines_explained(lines: list[str], layout: TextLayout) -> int:
     elif _recurring_names(title) or _recurring_names(others) > 2 * len(signs):
         fits = False  # It is an ordinary dialog, with a time here and there.
     elif layout.is_like_speech:
-        head_texts = len(others) * 2 >= kinds.count("opening")
-        are_regular = len(signs) > max(1, len(lines) / _MAX_LINES_PER_HEADING) and not title
-        fits = head_texts and (starts_at_zero or are_regular)
+        names = [fields.get("speaker") for kind, fields in found if kind == "opening"]
+        names_recur = None not in names and len(set(names)) < len(names)
+        head_texts = len(others) * 2 >= len(names)
+        are_regular = len(signs) > max(1, len(lines) / _MAX_LINES_PER_HEADING)
+        fits = head_texts and (starts_at_zero or (are_regular and (names_recur or not title)))
+        if layout.spans_lines:  # Any short line beside a time may pass for a name.
+            fits = fits and len(set(names)) <= max(2, len(names) * _MAX_SHARE_OF_NEW_NAMES)
     else:
         fits = starts_at_zero or not title or len(signs) > max(1, len(title) / 3)
     return len(signs) if fits else 0

@@ -8,6 +8,7 @@ from typing import Any
 
 from turntag.errors import ColumnError
 from turntag.transcripts.columns import MAX_COLUMNS, Columns, Sample, ambiguous, is_number
+from turntag.transcripts.order import oldest_first
 from turntag.transcripts.reading import Reading
 from turntag.transcripts.rows import Row, make_row
 from turntag.transcripts.source import Source
@@ -85,6 +86,11 @@ class Header:
         return chosen
 
     def rows(
+        self, body: Iterable[tuple[int, list[Any]]], source: Source, reading: Reading
+    ) -> Iterator[Row]:
+        return oldest_first(self._rows_as_written(body, source, reading), reading)
+
+    def _rows_as_written(
         self, body: Iterable[tuple[int, list[Any]]], source: Source, reading: Reading
     ) -> Iterator[Row]:
         chosen, names, conversation = self.choose(source), self.names, source.name

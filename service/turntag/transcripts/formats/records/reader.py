@@ -17,6 +17,7 @@ from turntag.transcripts.formats.paths import (
 )
 from turntag.transcripts.formats.records.lists import Found, find_list
 from turntag.transcripts.formats.records.plans import Plan, Planner
+from turntag.transcripts.order import oldest_first
 from turntag.transcripts.reading import Reading
 from turntag.transcripts.rows import Row, as_string, make_row
 from turntag.transcripts.source import Source
@@ -33,7 +34,8 @@ def read_records(
     format_name: str, records: Records, source: Source, columns: Columns, reading: Reading
 ) -> Iterator[Row]:
     reader = _Reader(format_name, source, reading)
-    return reader.rows(records, _Parent(reader.planner(columns, None), source.name))
+    rows = reader.rows(records, _Parent(reader.planner(columns, None), source.name))
+    return oldest_first(rows, reading)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +68,7 @@ class _Reader:
         planner, layout = parent.planner, parent.planner.layout
         listed: Iterable[tuple[int, Any]] = chain(first, records)
         if layout and layout.time:
-            listed = _oldest_first(list(listed), layout.time)
+            listed = _in_time_order(list(listed), layout.time)
         for number, (line, value) in enumerate(listed, 1):
             record = value if isinstance(value, dict) else self._as_record(line, value, planner)
             if layout and not layout.is_speech(record):
@@ -209,7 +211,7 @@ def _has_a_text(values: Sequence[Any], planner: Planner) -> bool:
     return any(isinstance(value, dict) and planner(value, values).chosen.text for value in values)
 
 
-def _oldest_first(records: list[tuple[int, Any]], time: str) -> list[tuple[int, Any]]:
+def _in_time_order(records: list[tuple[int, Any]], time: str) -> list[tuple[int, Any]]:
     times = (str(value_at(record, time)).zfill(20) for _, record in records)
     rises = sum((before < after) - (before > after) for before, after in pairwise(times))
     return records[::-1] if rises < 0 else records
