@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import chain, islice, pairwise
 
 from turntag.transcripts.columns import plain_name
@@ -18,8 +18,12 @@ _TIME_NAME = re.compile(
     "|(?:created|sent)(?:at|on)?|ts"
 )
 _CLOCKS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
-_DAYS = ("%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y")
+_DAYS = (
+    *("%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y", "%d-%b-%y"),
+)
 _SECONDS_DIGITS = 10
+_SERIAL_DAY = re.compile(r"4\d{4}\.\d+")
 
 
 def oldest_first(rows: Iterator[Row], reading: Reading) -> Iterator[Row]:
@@ -65,6 +69,13 @@ def _unix_time(text: str) -> datetime:
     return datetime.fromtimestamp(int(seconds), UTC)
 
 
+def _spreadsheet_time(text: str) -> datetime:
+    """A date whose cell has lost its format. A whole number may be a duration."""
+    if not _SERIAL_DAY.fullmatch(text):
+        raise ValueError(text)
+    return datetime(1899, 12, 30) + timedelta(days=float(text))
+
+
 def _parser(form: str) -> _Parser:
     return lambda text: datetime.strptime(text, form)
 
@@ -73,5 +84,6 @@ _CLOCK_PARSERS = [_parser(clock) for clock in _CLOCKS]
 _DATE_PARSERS = [
     lambda text: datetime.fromisoformat(text.removesuffix(" UTC")),
     _unix_time,
+    _spreadsheet_time,
     *(_parser(f"{day} {clock}".strip()) for day in _DAYS for clock in ("", *_CLOCKS)),
 ]
