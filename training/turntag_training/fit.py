@@ -59,6 +59,8 @@ class Fit:
         self._kept = deepcopy(self.network) if self._options.average else self.network
         if self._options.sparse_words:
             self._kept.encoder.words = self.network.encoder.words
+        weight_of = self._options.speaker_weights.get
+        self._weights = torch.tensor([weight_of(n or "", 1.0) for n in self.train.speaker_names])
         self._at = _Position()
         self._saved_at = time.monotonic()
 
@@ -117,11 +119,11 @@ class Fit:
 
     def _loss(self, logits: Tensor, rows: Tensor) -> Tensor:
         losses = negative_log_likelihoods(logits, self.train.allowed[rows].to(logits.device))
-        if self.targets is None:
-            return losses.mean()
-        targets = self.targets[rows].to(logits.device)
-        taught = torch.nn.functional.cross_entropy(logits, targets, reduction="none")
-        return torch.lerp(losses, taught, self.recipe.teacher_share * targets.sum(dim=1)).mean()
+        if self.targets is not None:
+            targets = self.targets[rows].to(logits.device)
+            taught = torch.nn.functional.cross_entropy(logits, targets, reduction="none")
+            losses = torch.lerp(losses, taught, self.recipe.teacher_share * targets.sum(dim=1))
+        return (losses * self._weights[rows].to(logits.device)).mean()
 
     def _save(self) -> None:
         state = {

@@ -78,6 +78,8 @@ class FitOptions(Options, frozen=True):
     """A batch is made of stretches of up to this many consecutive utterances."""
     mix: dict[str, PositiveFloat] = Field(default={})
     """For a source of the corpus, how much of it an epoch sees, if not all of it once."""
+    speaker_weights: dict[str, NonNegativeFloat] = Field(default={})
+    """For a speaker's name, how much its utterances count in the loss, if not 1."""
 
     def share_of(self, source: str) -> float:
         """A source `a-b` that has no share of its own takes that of `a`."""

@@ -46,9 +46,8 @@ class Examples:
         self.dialogs = [Stretch(*ends) for ends in pairwise([0, *accumulate(map(len, dialogs))])]
         self._texts = [text for dialog in dialogs for text in dialog.texts]
         numbers: dict[str | None, int] = {None: 0, "": 0}
-        self._speakers = [
-            numbers.setdefault(name, len(numbers)) for dialog in dialogs for name in dialog.speakers
-        ]
+        self.speaker_names = [name for dialog in dialogs for name in dialog.speakers]
+        self._speakers = [numbers.setdefault(name, len(numbers)) for name in self.speaker_names]
         columns = {act: column for column, act in enumerate(acts)}
         right = np.zeros((len(self._texts), len(acts)), bool)
         for row, names in enumerate(names for dialog in dialogs for names in dialog.acts):

@@ -25,6 +25,7 @@ _CUE_KINDS = {
 _RESERVATIONS = {"amend", "unsure", "hold", "handoff", "yes_no_question", "open_question", "deny"}
 _SHORT, _ONE_WORD = 14, 7
 """In characters."""
+_SHORT_REPEATS = {"news": 2, "own": 3, "mind": 16}
 
 
 def dialogs(conversations: list[Dialog], pairings: int) -> list[Dialog]:
@@ -39,14 +40,14 @@ def dialogs(conversations: list[Dialog], pairings: int) -> list[Dialog]:
     for source, its_blocks in by_source.items():
         pairer = _Pairer(source, cues)
         made += pairer.dialogs(_pooled([*its_blocks, pairer.joined(its_blocks)]), pairings)
-    # An aside with no proposal before it is only news.
-    cues[_STRAYS, "news"] = [cue for block in blocks if block.kind == "aside" for cue in block.cues]
+    # These replies get cues of any language. An aside with no proposal before it is only news.
+    for kind, taken_from in {"news": "aside", "mind": "mind"}.items():
+        cues[_STRAYS, kind] = [cue for b in blocks if b.kind == taken_from for cue in b.cues]
     return made + list(_Pairer(_STRAYS, cues).dialogs(_derived(conversations, blocks), pairings=1))
 
 
 def _derived(conversations: list[Dialog], blocks: list[Block]) -> list[Block]:
-    """Blocks that nobody wrote as such, which teach when a short reply is no answer."""
-    reactions = [line for block in blocks if block.kind == "news" for line in block.replies]
+    """More practice for short replies, whose act depends most on what came before."""
     lines = [
         Line(text, act) for d in conversations for text, (act,) in zip(d.texts, d.acts, strict=True)
     ]
@@ -54,7 +55,13 @@ def _derived(conversations: list[Dialog], blocks: list[Block]) -> list[Block]:
         Block(_STRAYS, "stray", [], strays(lines, Random(0))),
         _one_word_replies(lines, {"offer", "request", "yes_no_question"}, {"affirm", "deny"}),
         _one_word_replies(lines, {"statement"}, {"acknowledge"}),
-        Block(_STRAYS, "news", [], [line for line in reactions if len(line.text) <= _SHORT] * 2),
+        *(
+            block._replace(
+                replies=[line for line in block.replies if len(line.text) <= _SHORT] * times
+            )
+            for block in blocks
+            if (times := _SHORT_REPEATS.get(block.kind))
+        ),
     ]
 
 
