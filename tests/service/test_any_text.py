@@ -74,14 +74,14 @@ class Panic(BaseException):
 @pytest.fixture(params=[Panic, ValueError])
 def fragile_tokenizer(request, monkeypatch):
     """It fails on the word "boom"."""
-    tokenize = Tokenizer.__call__
+    tokenize = Tokenizer.pack
 
     def fragile(self, texts):
         if any("boom" in text for text in texts):
             raise request.param
         return tokenize(self, texts)
 
-    monkeypatch.setattr(Tokenizer, "__call__", fragile)
+    monkeypatch.setattr(Tokenizer, "pack", fragile)
 
 
 @pytest.mark.usefixtures("fragile_tokenizer")
@@ -112,7 +112,7 @@ def test_a_model_that_fails_on_every_text_is_an_error(main_bundle, monkeypatch):
     tagger, app = Tagger.load(main_bundle), build_app(Settings(model=main_bundle, max_queue=1))
     with TestClient(app) as client:
         with monkeypatch.context() as patch:
-            patch.setattr(Tokenizer, "__call__", panic)
+            patch.setattr(Tokenizer, "pack", panic)
             with pytest.raises(Panic):
                 tagger.label(["hello", "ok"])
             failed = client.post("/conversations/1/utterances", json={"text": "ok"})
