@@ -25,7 +25,7 @@ _CUE_KINDS = {
 _RESERVATIONS = {"amend", "unsure", "hold", "handoff", "yes_no_question", "open_question", "deny"}
 _SHORT, _ONE_WORD = 14, 7
 """In characters."""
-_SHORT_REPEATS = {"news": 2, "own": 3, "mind": 16}
+_SHORT_REPEATS = {"news": 2, "own": 3, "mind": 12}
 
 
 def dialogs(conversations: list[Dialog], pairings: int) -> list[Dialog]:
@@ -51,7 +51,13 @@ def _derived(conversations: list[Dialog], blocks: list[Block]) -> list[Block]:
     lines = [
         Line(text, act) for d in conversations for text, (act,) in zip(d.texts, d.acts, strict=True)
     ]
+    asked = [cue for block in blocks if block.kind in ("proposal", "check") for cue in block.cues]
+    plain = [line for block in blocks if block.kind == "proposal" for line in block.replies]
+    # A word whose sense "Do you mind?" turns round is practised as often in its usual sense.
+    flipped = {line.text for block in blocks if block.kind == "mind" for line in block.replies}
+    usual = [line for line in plain if line.text in flipped and len(line.text) <= _ONE_WORD]
     return [
+        Block(_STRAYS, "own", asked, usual * _SHORT_REPEATS["mind"]),
         Block(_STRAYS, "stray", [], strays(lines, Random(0))),
         _one_word_replies(lines, {"offer", "request", "yes_no_question"}, {"affirm", "deny"}),
         _one_word_replies(lines, {"statement"}, {"acknowledge"}),
