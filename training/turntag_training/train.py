@@ -86,6 +86,8 @@ def _licence(run: Run) -> str:
     if not (parent and parent.manifest.licence):
         return run.corpus.licence
     own = run.corpus.licence or "not stated"
+    if parent.manifest.licence.startswith(own):
+        return parent.manifest.licence
     return f"{own}. It starts from {parent.name}, whose data has {parent.manifest.licence}"
 
 

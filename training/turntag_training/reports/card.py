@@ -30,8 +30,7 @@ def model_card(name: str, manifest: Manifest, command: str) -> str:
         "",
         "## Scores",
         "",
-        "Measured through the serving code. The weights and the temperature were chosen on the "
-        "validation data.",
+        "Measured through the serving code. Nothing was chosen on test data.",
         "",
         "| Data | Utterances | Accuracy | Macro-F1 | Calibration error |",
         "|---|---|---|---|---|",

@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from random import Random
 
+import torch
 from rich.progress import Progress
 from torch import Tensor, optim
 from torch.nn import functional
@@ -21,10 +22,12 @@ from turntag_training.teach.practice import Practice
 _MIN_STEPS, _WARM_UP_STEPS = 300, 20
 _PASSES = 4
 """Over a file that is too large for the least number of steps."""
-_OWN_PER_STEP, _WRITTEN_PER_STEP = 12, 14
-_RATE = 4e-4
-_OWN_WEIGHT = 0.1
-_YES_WEIGHT = 0.7
+_OWN_PER_STEP, _WRITTEN_PER_STEP = 12, 20
+_RATE = 2.5e-4
+_OWN_WEIGHT = 0.04
+_ADDED_WEIGHT = 2.0
+"""Rows of an added act count more, since they have to stand for many that the user never wrote."""
+_YES_WEIGHT = 1.2
 """The extra cost of making a yes likelier than the parent had it."""
 _VARIED = AugmentOptions(no_punctuation=0.25, no_speakers=0.1, typing=0.2)
 
@@ -62,7 +65,9 @@ class Tuning:
         examples, batch = self._batch([self.practice.draw() for _ in range(_OWN_PER_STEP)])
         logits = self._network(batch)[examples.labelled]
         allowed = examples.allowed[examples.labelled].to(logits.device)
-        return negative_log_likelihoods(logits, allowed).mean()
+        is_added = allowed[:, self._network.head.u.out_features :].any(dim=1)
+        losses = negative_log_likelihoods(logits, allowed)
+        return torch.where(is_added, _ADDED_WEIGHT * losses, losses).mean()
 
     def _drift(self) -> Tensor:
         """How far the answers on written conversations have moved since the start."""
