@@ -23,7 +23,7 @@ from turntag import Tagger
 # What a listener says without wanting the floor. `other` is a filler, or a sentence's first words.
 LISTENING = {"acknowledge", "affirm", "other"}
 # How likely those acts must be together, for a text of so many words. A longer one is a turn.
-NEEDED = {1: 0.4, 2: 0.6, 3: 0.7, 4: 0.8}
+NEEDED = {1: 0.2, 2: 0.9, 3: 0.95}
 
 
 class DialogActUserTurnStartStrategy(BaseUserTurnStartStrategy):

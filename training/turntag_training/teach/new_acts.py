@@ -25,7 +25,7 @@ _DECAY = 0.03
 _FEATURE_SCALE = 0.5
 _TOKEN_SCALE = torch.tensor([0.6, 1])[:, None]
 _STEPS = 25
-_MOST_TAKEN = 0.004
+_MOST_TAKEN = 0.006
 """Of the written lines, by one new act."""
 _LEAST_KEPT = 0.9
 """Of an act's own rows. This outranks the above, since an act may well be common."""

@@ -25,7 +25,7 @@ _PASSES = 4
 _OWN_PER_STEP, _WRITTEN_PER_STEP = 12, 20
 _RATE = 2.5e-4
 _OWN_WEIGHT = 0.04
-_ADDED_WEIGHT = 2.0
+_ADDED_WEIGHT = 3.0
 """Rows of an added act count more, since they have to stand for many that the user never wrote."""
 _YES_WEIGHT = 1.2
 """The extra cost of making a yes likelier than the parent had it."""
