@@ -32,7 +32,7 @@ REAL_TURNS = {
     *("declarative_yes_no_question", "declarative_wh_question"),
 }
 HEADINGS = [
-    *("Transcripts", "Strategy", "Backchannels that interrupt", "Real turns that do not"),
+    *("Transcripts", "Strategy", "Backchannels that interrupt", "Real turns that do not interrupt"),
     *("All errors", "Mean words heard before the bot stops"),
 ]
 
