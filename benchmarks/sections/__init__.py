@@ -10,6 +10,7 @@ from benchmarks.sections import (
     sizes,
     stall,
     startup,
+    tenants,
     variants,
 )
 
@@ -26,4 +27,5 @@ SECTIONS = WITH_TARGETS | {
     "files": files.run,
     "sizes": sizes.run,
     "startup": startup.run,
+    "tenants": tenants.run,
 }

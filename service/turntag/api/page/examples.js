@@ -2,7 +2,7 @@
 
 export const EXAMPLES = {
   "Support chat": [
-    ["user", "hi, my parcel still hasn't arrived"],
+    ["user", "my parcel still hasn't arrived"],
     ["agent", "I'm sorry about that."],
     ["user", "where is it now?"],
     ["agent", "It was held up at the depot."],
