@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -18,7 +17,7 @@ from turntag_training.model.encoders.cnn import Cnn, Filters
 from turntag_training.model.encoders.encoder import Encoder
 from turntag_training.model.encoders.windows import shifted
 from turntag_training.model.export import export_files
-from turntag_training.model.network import Network
+from turntag_training.model.network import Network, padded
 from turntag_training.model.weights import WORD_TABLE, bundle_weights
 from turntag_training.recipe import Recipe
 from turntag_training.train import make_bundle, write_bundle
@@ -47,10 +46,7 @@ class _OrdinaryCnn(Encoder):
         return functional.relu(torch.cat(pooled, dim=1))
 
     def encode(self, rows: Sequence[Tokens]) -> Tensor:
-        padded = np.full((len(rows), max(map(len, rows))), PADDING)
-        for at, row in enumerate(rows):
-            padded[at, : len(row)] = row
-        return self.forward(torch.from_numpy(padded))
+        return self.forward(padded(rows))
 
 
 class OrdinaryModel:

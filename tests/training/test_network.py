@@ -4,12 +4,9 @@ import torch
 from tests.support.bundles import tiny_run
 from turntag_training.data.corpora.corpus import Dialog
 from turntag_training.model.head import Head, HeadOptions
+from turntag_training.model.network import padded
 
 ROWS = [[2, 3], [2, 7, 3], [2, 9, 8, 7, 6, 5, 4, 9, 3], [2, 4, 4, 3]]
-
-
-def padded(rows):
-    return torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, rows)), batch_first=True)
 
 
 @pytest.mark.parametrize("d1", range(3))

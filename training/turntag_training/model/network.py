@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -81,5 +82,7 @@ class Network(nn.Module):
 
 def padded(rows: Sequence[Tokens]) -> Tensor:
     """(texts, length)."""
-    longest = max(map(len, rows))
-    return torch.tensor([[*row, *[PADDING] * (longest - len(row))] for row in rows])
+    tokens = np.full((len(rows), max(map(len, rows))), PADDING)
+    for at, row in enumerate(rows):
+        tokens[at, : len(row)] = row
+    return torch.from_numpy(tokens)

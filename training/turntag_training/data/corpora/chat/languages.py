@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from io import StringIO
 from itertools import groupby
 
@@ -94,7 +95,7 @@ def _table(file: str, tag: str, acts: Mapping[str, Acts], language: str) -> Iter
 def _last_line_alone(window: Dialog) -> Dialog:
     """Verbmobil's dialogs are overlapping windows, so only the last line of each is scored."""
     acts = [()] * (len(window) - 1) + [window.acts[-1]]
-    return Dialog(window.speakers, window.texts, acts, window.source)
+    return replace(window, acts=acts)
 
 
 def _cod(language: str) -> list[Dialog]:
