@@ -196,8 +196,12 @@ def test_a_restart_with_another_key_and_without_the_model(tab):
         send(tab, TEXTS[0])
         choose_files(tab, {"talk.txt": b"Ann: Hello\nBob: Hi\n"})
         expect(tab.locator("#rows .act")).to_have_count(2)
+        expect(tab.locator("#turns .act")).to_have_count(1)
     with Server("--model", "chat", port=first.port, api_keys="ann:second"):
-        send(tab, TEXTS[1])
+        tab.locator("#draft").fill(TEXTS[1])
+        expect(tab.get_by_label("API key")).to_be_visible()
+        expect(tab.locator("#draft")).to_be_focused()
+        tab.keyboard.press("Enter")
         expect(tab.get_by_label("API key")).to_be_focused()
         tab.keyboard.type("second\n")
         expect(tab.locator("#notice")).to_contain_text("no longer has mrda")

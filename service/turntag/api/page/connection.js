@@ -48,9 +48,10 @@ export const allIsWell = () => byId("problem").replaceChildren();
 function askForKey() {
   reachable = false;
   byId("problem").textContent = session.key ? "The API key is not valid." : "";
-  if (!byId("key-form").hidden) return;
   byId("key-form").hidden = false;
-  selectKey();
+  // Taking the focus from someone who is typing would put the rest of their message in the key.
+  const typing = document.activeElement.matches("input, textarea") && document.activeElement.value;
+  if (!typing) selectKey();
 }
 
 function selectKey() {
