@@ -72,10 +72,10 @@ class Model:
         """One turn for each text."""
         turns = [self.fingerprint + speaker_hash(speaker) for speaker in speakers]
         for positions, tokens in pad_by_length(self._tokenizer.pack(texts), _TOKENS_PER_CALL):
-            vectors = self._encoder.run(self._encoder_output, {"tokens": tokens})[0].tobytes()
-            size = len(vectors) // len(positions)
-            for at, start in zip(positions, range(0, len(vectors), size), strict=True):
-                turns[at] += vectors[start : start + size]
+            vectors = self._encoder.run(self._encoder_output, {"tokens": tokens})[0]
+            as_bytes = np.frombuffer(vectors, f"V{vectors.nbytes // len(positions)}").tolist()
+            for at, vector in zip(positions, as_bytes, strict=True):
+                turns[at] += vector
         return turns
 
     def separate(self, turns: bytes) -> list[bytes]:
@@ -92,8 +92,9 @@ class Model:
 
     def count_context(self, windows: Sequence[bytes]) -> list[int]:
         """How many earlier turns each window has."""
-        fingerprint = self.fingerprint  # Every turn starts with it, unless it is missing.
-        return [window.count(fingerprint) - 1 for window in windows]
+        # The fingerprint's largest byte is in the same place in each turn that is not missing.
+        marks = slice(self.fingerprint.index(max(self.fingerprint)), None, self.turn_size)
+        return [self.history_length - window[marks].count(0) for window in windows]
 
     def classify(self, windows: Sequence[bytes]) -> Probabilities:
         """The (windows, acts) probabilities of each window's last turn."""
