@@ -1,9 +1,8 @@
 """Each request that a client can make, as data, with the way to read its answer."""
 
 import json
-import uuid
+import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 from urllib.parse import quote
@@ -22,15 +21,14 @@ T = TypeVar("T")
 _BATCH_BYTES = 512 * 1024
 
 
-@dataclass(frozen=True)
-class Call(Generic[T]):
+class Call(Struct, Generic[T], frozen=True):
     """A request that is safe to repeat."""
 
     method: str
     path: str
     parse: Callable[[bytearray], T]
     body: str = ""
-    query: Mapping[str, Any] = field(default_factory=dict)
+    query: Mapping[str, Any] = {}
 
 
 class _Named(Protocol):
@@ -64,7 +62,7 @@ def add(
     utterance = {
         "text": text,
         "speaker": as_speaker(speaker),
-        "utterance_id": uuid.uuid4().hex if utterance_id is None and commit else utterance_id,
+        "utterance_id": secrets.token_hex(16) if utterance_id is None and commit else utterance_id,
         "expected_index": expected_index,
         "commit": commit,
         "split": split,
