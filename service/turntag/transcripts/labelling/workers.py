@@ -27,6 +27,8 @@ _FORKS = sys.platform == "linux"
 _SMALL_INPUT = 600_000 if _FORKS else 6_000_000
 _CHARACTERS_PER_ROW = 30
 _MAX_BYTES_SENT_BACK = 64 << 20
+# The pool's threads need the GIL for each piece of a batch, and a worker waits as long as they do.
+_GIL_WAIT_S = 0.0003
 
 _labeller: Labeller
 """A worker's own."""
@@ -105,6 +107,8 @@ def start_workers(bundle: Bundle, count: int, *, split: bool, top_k: int) -> Ite
         return
     context = multiprocessing.get_context("fork" if _FORKS else "spawn")
     pool = ProcessPoolExecutor(count, context, _become_worker, (load_once if _FORKS else load,))
+    usual_wait_s = sys.getswitchinterval()
+    sys.setswitchinterval(_GIL_WAIT_S)
     try:
         yield Workers(load_once, pool, count)
     except BrokenProcessPool as error:
@@ -112,6 +116,7 @@ def start_workers(bundle: Bundle, count: int, *, split: bool, top_k: int) -> Ite
         raise SetupError(cause) from error
     finally:
         pool.shutdown(cancel_futures=True)
+        sys.setswitchinterval(usual_wait_s)
 
 
 def _is_running(work: object) -> bool:
