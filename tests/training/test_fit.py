@@ -11,6 +11,7 @@ from turntag_training import fit
 from turntag_training.data.augment import mistype, without_accents, without_punctuation
 from turntag_training.data.corpora.corpus import Corpus, Dialog
 from turntag_training.learn import Run
+from turntag_training.loss import negative_log_likelihoods
 from turntag_training.recipe import load_recipe, recipe_names
 from turntag_training.train import train
 
@@ -110,6 +111,30 @@ def test_caution_gives_close_calls_to_another_act(recipe, quiet):
     assert odds_of_a_yes(3) < odds_of_a_yes(0) - 0.5
 
 
+@pytest.mark.parametrize("teachers", [0, 1])
+def test_an_act_that_needs_earlier_words_is_not_learnt_for_a_first_line(
+    tmp_path, recipe, quiet, teachers
+):
+    talk = Dialog.of([("a", "shall I", ("offer",)), ("a", "book it", ("more",))] * 4)
+    labels = [Act(name=name, tags=[name]) for name in ("offer", "more")]
+
+    def acts(never_first):
+        settings = recipe(
+            never_first=never_first,
+            augment={"short_history": 0.5},
+            teachers=[str(tmp_path / "recipe.toml")] * teachers,
+        )
+        run = Run(Corpus(labels, [talk] * 40, [talk], []), settings)
+        trained = run.learn(quiet)
+        logits = trained.network.logits(
+            run.examples([Dialog.of([("a", "book it", ())]), talk], trained)
+        )
+        return [run.acts[best] for best in logits.argmax(dim=1)[:3]]
+
+    assert acts([]) == ["more", "offer", "more"]
+    assert acts(["more"]) == ["offer", "offer", "more"]
+
+
 def test_training_stops_when_patience_runs_out(recipe, quiet, monkeypatch):
     scores = [0.5, 0.9, 0.8, 0.7, 1.0]
     monkeypatch.setattr(fit, "accuracy", lambda *_: scores.pop(0))
@@ -125,7 +150,7 @@ def test_a_student_learns_from_its_teachers_alone(tmp_path, recipe, quiet):
 
 def test_several_allowed_acts_share_the_likelihood():
     logits = torch.tensor([[0.2, 0.3, 0.5]]).log()
-    loss = fit.negative_log_likelihoods(logits, torch.tensor([[True, False, True]]))
+    loss = negative_log_likelihoods(logits, torch.tensor([[True, False, True]]))
     assert loss.neg().exp().item() == pytest.approx(0.7)
 
 

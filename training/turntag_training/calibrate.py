@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 
 from turntag_training.data.batches import Examples
-from turntag_training.fit import negative_log_likelihoods
+from turntag_training.loss import negative_log_likelihoods
 from turntag_training.model.network import Network
 
 _TEMPERATURES = torch.logspace(-0.5, 0.7, 121)

@@ -15,6 +15,7 @@ from rich.progress import Progress
 from torch import Tensor, optim
 
 from turntag_training.data.batches import Examples, Stretch
+from turntag_training.loss import Loss
 from turntag_training.model.network import Network
 from turntag_training.recipe import FitOptions, Recipe
 
@@ -59,8 +60,7 @@ class Fit:
         self._kept = deepcopy(self.network) if self._options.average else self.network
         if self._options.sparse_words:
             self._kept.encoder.words = self.network.encoder.words
-        weight_of = self._options.speaker_weights.get
-        self._weights = torch.tensor([weight_of(n or "", 1.0) for n in self.train.speaker_names])
+        self._loss = Loss(self.recipe, self.train, self.targets)
         self._at = _Position()
         self._saved_at = time.monotonic()
 
@@ -109,21 +109,13 @@ class Fit:
                 group["lr"] = rate * factor
         batch = self.train.batch(stretches, self.recipe.augment, random)
         self.network.zero_grad()
-        self._loss(self.network(batch), batch.rows).backward()  # type: ignore[no-untyped-call]
+        self._loss(self.network(batch), batch).backward()  # type: ignore[no-untyped-call]
         for optimizer in self._optimizers:
             optimizer.step()
         if self._options.average:
             for kept, new in zip(self._kept.parameters(), self.network.parameters(), strict=True):
                 if new.requires_grad and kept is not new:
                     kept.data.lerp_(new.data, 1 - self._options.average)
-
-    def _loss(self, logits: Tensor, rows: Tensor) -> Tensor:
-        losses = negative_log_likelihoods(logits, self.train.allowed[rows].to(logits.device))
-        if self.targets is not None:
-            targets = self.targets[rows].to(logits.device)
-            taught = torch.nn.functional.cross_entropy(logits, targets, reduction="none")
-            losses = torch.lerp(losses, taught, self.recipe.teacher_share * targets.sum(dim=1))
-        return (losses * self._weights[rows].to(logits.device)).mean()
 
     def _save(self) -> None:
         state = {
@@ -142,11 +134,6 @@ class Fit:
         for optimizer, its_state in zip(self._optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(its_state)
         self._at = _Position(**state["position"])
-
-
-def negative_log_likelihoods(logits: Tensor, allowed: Tensor) -> Tensor:
-    """For each row, -log P(any allowed act). With one allowed act, that is the cross-entropy."""
-    return logits.logsumexp(1) - logits.masked_fill(~allowed, -torch.inf).logsumexp(1)
 
 
 def accuracy(logits: Tensor, examples: Examples) -> float:

@@ -105,6 +105,8 @@ class Recipe(Options, frozen=True):
     """How much of a target comes from the teachers, and not from the corpus's label."""
     untaught: list[str] = Field(default=[])
     """Sources of the corpus that the teachers neither learn from nor label."""
+    never_first: list[str] = Field(default=[])
+    """Acts that a speaker's first utterance cannot have, even in a stretch that starts late."""
     caution: dict[str, NonNegativeFloat] = Field(default={})
     """For an act that is costly to give wrongly, how much is taken off its logit after training."""
 

@@ -35,12 +35,15 @@ class Batch:
     """(utterances,): a number for each speaker, and 0 for none."""
     depths: Tensor
     """(utterances,): how many of those just before it are its history."""
+    is_first: Tensor
+    """(utterances,): whether its speaker has said nothing before it in its stretch."""
 
 
 class Examples:
     """The utterances of some dialogs, end to end."""
 
     def __init__(self, dialogs: Sequence[Dialog], acts: Sequence[str], tokenize: Tokenizer) -> None:
+        self.acts = acts
         self._tokenize = tokenize
         self._sources = [dialog.source for dialog in dialogs]
         self.dialogs = [Stretch(*ends) for ends in pairwise([0, *accumulate(map(len, dialogs))])]
@@ -85,16 +88,19 @@ class Examples:
         texts: list[str] = []
         speakers: list[int] = []
         depths: list[int] = []
+        is_first: list[bool] = []
         for start, end in stretches:
             rows += range(start, end)
             depths += range(end - start)
-            anonymous = random.random() < augment.no_speakers
-            speakers += [0] * (end - start) if anonymous else self._speakers[start:end]
+            named = self._speakers[start:end]
+            firsts = set(map(named.index, set(named)))
+            is_first += [at in firsts for at in range(len(named))]
+            speakers += [0] * len(named) if random.random() < augment.no_speakers else named
             texts += _vary(self._texts[start:end], augment, random)
         tokens = self._tokenize(texts)
         if augment.unknown_words:
             tokens = [_forget_words(row, augment.unknown_words, random) for row in tokens]
-        return Batch(torch.tensor(rows), tokens, torch.tensor(speakers), torch.tensor(depths))
+        return Batch(torch.tensor(rows), tokens, *map(torch.tensor, (speakers, depths, is_first)))
 
 
 def _cut(dialog: Stretch, longest: int, short_share: float, random: Random) -> list[Stretch]:

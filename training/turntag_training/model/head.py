@@ -26,6 +26,11 @@ class HeadOptions(Options, frozen=True):
     activation: Literal["tanh", "relu"] = "tanh"
     speakers: bool = False
     """Whether to weigh the current speaker's vectors apart from other speakers'."""
+    summary: PositiveInt | None = None
+    """If given, y_j reads a summary of this size of each s, and only s_j itself in full.
+
+    One small layer makes all the summaries, so a long history needs few weights.
+    """
     dropout: float = Field(default=0, ge=0, lt=1)
 
     @property
@@ -37,7 +42,12 @@ class Head(nn.Module):
     def __init__(self, options: HeadOptions, vector_size: int, classes: int) -> None:
         super().__init__()
         self.options = options
-        span = (options.d1 + 1) * vector_size * (2 if options.speakers else 1)
+        turn = vector_size * (2 if options.speakers else 1)
+        span = (options.d1 + 1) * turn
+        self.summarise = None
+        if options.summary:
+            self.summarise = nn.Sequential(nn.Linear(turn, options.summary), nn.ReLU())
+            span = (options.d1 + 1) * options.summary + vector_size
         bare = options.layers == 1
         width = span if bare else options.width or classes
         self.w = nn.Identity() if bare else nn.Linear(span, width)
@@ -56,10 +66,15 @@ class Head(nn.Module):
     def hidden(self, s: Tensor, speakers: Tensor) -> Tensor:
         """(batch, (d2 + 1) * width): the y_j side by side."""
         d1, d2 = self.options.d1, self.options.d2
-        if self.options.speakers:
-            s = torch.cat([s, s * _relation(speakers)], dim=2)
-        spans = [s[:, j : j + d1 + 1] for j in range(d2 + 1)] if d2 else [s]
-        y = [self.activation(self.w(span.flatten(1))) for span in spans]
+        turns = torch.cat([s, s * _relation(speakers)], dim=2) if self.options.speakers else s
+        if self.summarise:
+            turns = self.summarise(turns)
+        y = []
+        for j in range(d2 + 1):
+            span = (turns[:, j : j + d1 + 1] if d2 else turns).flatten(1)
+            if self.summarise:
+                span = torch.cat([span, s[:, j + d1]], dim=1)
+            y.append(self.activation(self.w(span)))
         return torch.cat(y, dim=1)
 
 

@@ -13,8 +13,8 @@ from torch.nn import functional
 from turntag.engine.text import Tokenizer
 from turntag_training.data.batches import Batch, Examples
 from turntag_training.data.corpora.corpus import Dialog
-from turntag_training.fit import negative_log_likelihoods
 from turntag_training.learn import Trained
+from turntag_training.loss import negative_log_likelihoods
 from turntag_training.recipe import AugmentOptions
 from turntag_training.reports.evaluate import YES
 from turntag_training.teach.practice import Practice
