@@ -53,6 +53,8 @@ class LabelJob:
             raise InvalidInputError("Name a file or a folder to label, or pipe a transcript in.")
         if self.output and self.output.suffix.lower() not in WRITERS:
             raise InvalidInputError(f"The output's name must end in {', '.join(WRITERS)}.")
+        # Arrow's own allocator would hold on to the Parquet pages that it is done with.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         bundle, summary = Bundle.open(self.model), Summary()
         writer = self._writer(bundle)
         with ExitStack() as stack:
