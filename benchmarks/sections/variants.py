@@ -27,11 +27,13 @@ def run(bench: Bench, report: Report) -> None:
     with ExitStack() as stack:
         start = stack.enter_context
         redis = start(bench.redis())
+        durable = start(bench.redis(appendonly="yes", appendfsync="always"))
         server = start(bench.server(redis))
         plain = PlainServer(redis_url=redis.url, device=bench.device)
         variants = {
             _DEFAULT: (server, usual),
             "The memory store": (start(bench.server()), usual),
+            "`appendfsync always`, as in the compose file": (start(bench.server(durable)), usual),
             "Two workers": (start(bench.server(redis, workers=2)), usual),
             "Redis Cluster, three nodes": (start(bench.server(start(bench.cluster()))), usual),
             "Sentinel, with a replica": (
