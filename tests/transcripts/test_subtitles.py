@@ -103,3 +103,14 @@ def test_a_line_said_twice_is_not_taken_for_rolling(said):
 def test_other_places_for_a_name(said, cue):
     cues = [cue.format(name, "00:01.000 --> 00:02.000") + "Hi." for name in ("Ann Lee", "Bo")]
     assert said("a.vtt", "\n\n".join(["WEBVTT", *cues])) == [("Ann Lee", "Hi."), ("Bo", "Hi.")]
+
+
+def test_brackets_hold_a_speaker_only_if_most_cues_open_so(said):
+    named = srt("(Ann) Note: it is late.", "[Speaker 2] Yes.", "[SPEAKER_00]: No.")
+    assert said("a.srt", named) == [
+        ("Ann", "Note: it is late."),
+        ("Speaker 2", "Yes."),
+        ("SPEAKER_00", "No."),
+    ]
+    sounds = ["(LAUGHS) Really?", "Yes.", "No."]
+    assert said("a.srt", srt(*sounds)) == [(None, text) for text in sounds]

@@ -116,6 +116,13 @@ MEETINGS = {
     "Discord": f"{'=' * 62}\nGuild: Work\nChannel: plans\n{'=' * 62}\n\n"
     "[3/4/2024 9:01 AM] Ann Lee (pinned)\nPlan: A\nor B?\n\n{Reactions}\n👍\n\n"
     f"[3/4/2024 9:02 AM] Bo\nok\n\n{'=' * 62}\nExported 2 message(s)\n{'=' * 62}\n",
+    "Discord copied": "Ann Lee — Yesterday at 11.26\nPlan: A\nor B?\nImage\n"
+    "Bo\n — 3/4/2024 9:02 AM\nok\n",
+    "a recent day": "Ann Lee Yesterday 9:01 PM\nPlan: A or B?\nBo Today at 9:02 AM\nok\n",
+    "Zoom with reactions below": "10:00:01 From Ann Lee to Everyone:\n\tPlan: A or B?\n"
+    "\tBo, Cy:👍\n10:00:02 From Bo to Everyone:\n\tok\n",
+    "a missed call": "3/4/24, 21:01 - Ann Lee: Plan: A or B?\n"
+    "3/4/24, 21:02 - Bo: Videollamada perdida\n3/4/24, 21:03 - Bo: ok\n",
     "web chat": "Chat started on 4 March\n(10:00:00) *** Bo joined the chat ***\n"
     "(10:00:01) Ann Lee: Plan: A\nor B?\n(10:00:02) Bo: ok\n",
 }

@@ -14,6 +14,7 @@ from turntag.transcripts.rows import Row
 from turntag.transcripts.source import Source
 
 _NAMED = re.compile(NAMED)
+_BRACKETED = re.compile(r"[\[(](?P<speaker>[^\[\]()]{1,40})[\])]:?\s+")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _MARKUP = re.compile(r"</?(?:[biuvc]|font|lang|ruby|rt)\b[^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}", re.I)
 _NEW_TURN = re.compile(r"(?:-(?!\d)|>>)\s*")
@@ -88,18 +89,25 @@ def _lines_repeated(before: list[str], lines: list[str]) -> int:
 
 
 def _names(cues: list[Cue]) -> set[str]:
-    """The words before a colon that are speakers: all if most cues have some, else CAPITALS."""
+    """What stands before a colon or in brackets is a speaker if most cues open so.
+
+    Otherwise, only CAPITALS before a colon are.
+    """
     if any(cue.speaker or _VOICE.search(cue.text) for cue in cues):
         return set()
     opening, capitals = [], set()
     for cue in cues:
         for at, line in enumerate(_plain_lines(cue.text)):
-            named = _NAMED.match(_unmarked(line)[0])
+            named = _named(_unmarked(line)[0])
             if named and at == 0:
                 opening.append(named["speaker"])
-            if named and named["speaker"].isupper():
+            if named and named.re is _NAMED and named["speaker"].isupper():
                 capitals.add(named["speaker"])
     return capitals.union(opening) if len(opening) * 2 > len(cues) else capitals
+
+
+def _named(line: str) -> re.Match[str] | None:
+    return _BRACKETED.match(line) or _NAMED.match(line)
 
 
 def _pieces(cue: Cue, names: set[str]) -> Iterator[_Speech]:
@@ -110,9 +118,9 @@ def _pieces(cue: Cue, names: set[str]) -> Iterator[_Speech]:
         turns: list[tuple[str | None, bool, list[str]]] = []
         for content in _plain_lines(span):
             text, dashed = (content, False) if speaker else _unmarked(content)
-            named = _NAMED.match(text)
+            named = _named(text)
             if named and named["speaker"] in names:
-                turns.append((named["speaker"].strip("[]"), False, [text[named.end() :]]))
+                turns.append((named["speaker"], False, [text[named.end() :]]))
             elif dashed or not turns:
                 turns.append((speaker, dashed, [text]))
             else:

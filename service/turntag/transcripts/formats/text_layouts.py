@@ -48,13 +48,15 @@ NAMED = r"""(?P<speaker>[^\s:"“][^:?!"“]{0,59}?)\s?[:\uff1a](?![/()]|(?<=\d:
 _TEXT = r"(?P<text>.*)"
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,6})?"
 _SECONDS = r"\d{1,2}:\d{1,2}:\d{1,2}(?:[.,]\d{1,6})?"
-_DAY = r"(?:\d{1,4}[./-] ?\d\d?(?:[./-] ?\d{1,4})?[.,]?[ T])?"
+_RECENT_DAY = "(?:Today|Yesterday)"
+_DAY = rf"(?:\d{{1,4}}[./-] ?\d\d?(?:[./-] ?\d{{1,4}})?[.,]?[ T]|{_RECENT_DAY}(?: at|,)? )?"
 _AM_OR_PM = r"(?:\s{0,2}[AaPp](?:[Mm]|\.\s?[Mm]\.))?"
 _TIME = rf"(?P<time>{_DAY}{_CLOCK}{_AM_OR_PM}(?:\s?(?:-->|[-\u2013])\s?{_CLOCK})?)"
 _NAME = r"(?P<speaker>[^\s:][^:?!]{0,79}?)"
 # `Ann van Dijk` and `Speaker 2`, but neither `See you at` nor `3 April 2024,`.
 _PROPER_NAME = (
-    r"(?P<speaker>(?:[^\W\d][^\s:?!]{0,30}\s){0,4}(?:[^\W\d_a-z]|\()[^\s:?!.]{0,30}(?:\s\d\d?)?)"
+    rf"(?P<speaker>(?:[^\W\d][^\s:?!]{{0,30}}\s){{0,4}}(?!{_RECENT_DAY})"
+    r"(?:[^\W\d_a-z]|\()[^\s:?!.]{0,30}(?:\s\d\d?)?)"
 )
 
 # WhatsApp writes dates and times as the phone's locale and calendar do: `3/4/24, 9:01 p. m.`,
@@ -89,8 +91,12 @@ _WHATSAPP_PLACEHOLDER = "|".join(
         r"<[^<>\n]{0,30}(?:edited|editó|editada|bearbeitet|modifié|modificato|bewerkt|diedit"
         r"|изменено)[^<>\n]{0,20}>$",
         r"^[^:\n]{1,100}: https://(?:maps\.google\.com/\?q=|foursquare\.com/v/)\S*$",
+        r"^(?:Missed (?:group )?(?:voice|video) call|Verpasster (?:Sprach|Video)anruf"
+        r"|(?:Llamada(?: de voz)?|Videollamada|(?:Chamada|Ligação) de (?:voz|vídeo)) perdida"
+        r"|Appel (?:vocal|vidéo) manqué|(?:Chiamata vocale|Videochiamata) persa"
+        r"|Пропущенный (?:аудио|видео)звонок|Panggilan (?:suara|video) tak terjawab)$",
         r"^(?:(?:image|video|audio|sticker|GIF|Contact card) omitted|null|live location shared"
-        r"|Missed (?:voice|video) call|Messages .{0,40} end-to-end encrypt.*|Your security code .*"
+        r"|Messages .{0,40} end-to-end encrypt.*|Your security code .*"
         r"Tap .*|This message was deleted|You deleted this message"
         r"|Waiting for this message(?:\. This may take a while)?|Du hast diese Nachricht gelöscht"
         r"|Vous avez supprimé ce message|Você apagou esta mensagem|Hai eliminato questo messaggio"
@@ -108,6 +114,8 @@ _CHAT_PLACEHOLDER = "|".join(
         rf"{_QUOTE} (?:with|mit|con|com|avec) \S+(?: reagiert)?$",
         r'\AReacted to (?s:.{1,200}) with "\S+"$',
         rf"\ARemoved a \S+ reaction from {_QUOTE}$",
+        # Newer versions list who reacted below the message itself.
+        r"\n[^:\n]{1,300}:[\U0001f300-\U0001faff\u2600-\u27bf\ufe0f\u200d]{1,12}$",
         r"^\*\*\* .* \*\*\*$",
         r"^[^:\n]{1,60} (?:has )?(?:joined|left) the (?:chat|meeting|conversation)$",
     ]
@@ -173,6 +181,13 @@ TEXT_LAYOUTS = [
         notice=r"\{(?:Attachments|Embed|Reactions|Stickers)\}|={20,}",
         placeholder=r"\A(?:Joined the server|Pinned a message|Started a thread)\.$",
         proof="^Guild: ",
+    ),
+    TextLayout(  # As copied from its window, where a badge puts the time on a line of its own.
+        "Discord",
+        (rf"(?P<speaker>.{{1,80}}?)\s— (?P<time>(?:{_DATE})?{_WORDS}{_HOUR}{_AM_OR_PM}|{_DATE})",),
+        placeholder="^(?:Image|Forwarded)$",
+        spans_lines=True,
+        is_like_speech=True,
     ),
     TextLayout("Zoom captions", (rf"\[(?P<speaker>.{{1,100}})\]\s+{_TIME}",)),
     TextLayout(
