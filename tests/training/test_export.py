@@ -1,5 +1,6 @@
 import json
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from turntag.engine.bundle import Bundle
 from turntag.errors import BundleError, InvalidInputError
 from turntag_training import train
 from turntag_training.model.encoders.cnn import Cnn
+from turntag_training.model.head import HeadOptions
 from turntag_training.model.weights import bundle_weights
 
 
@@ -29,6 +31,17 @@ def test_every_encoder_makes_the_same_kind_of_bundle(tmp_path, encoder, options)
     files = {"README.md", "encoder.onnx", "head.onnx", "manifest.json", "tokenizer.json"}
     assert {path.name for path in folder.iterdir()} == files
     assert [label.context for label in Tagger.load(folder).label(["ok"] * 5)] == [0, 1, 2, 3, 3]
+
+
+@pytest.mark.parametrize("memory", [None, 6])
+def test_a_head_with_summaries_is_exported_with_all_its_weights(memory):
+    run = tiny_run()
+    head = HeadOptions(d1=3, d2=1, speakers=True, summary=5, memory=memory)
+    run = replace(run, recipe=run.recipe.model_copy(update={"head": head}))
+    trained = run.start()
+    stored = bundle_weights(train.make_bundle("summaries", run, trained))
+    stored = {name: torch.tensor(value) for name, value in stored.items()}
+    torch.testing.assert_close(stored, dict(trained.network.state_dict()))
 
 
 def test_tables_of_bytes_keep_the_features_and_give_back_the_weights():

@@ -39,7 +39,9 @@ def test_a_head_with_summaries_reads_only_the_newest_vector_of_a_span_in_full(d2
     torch.manual_seed(0)
     head = Head(HeadOptions(d1=2, d2=d2, summary=2), 4, 3)
     s = torch.randn(3 + d2, 4)
-    spans = [torch.cat([*head.summarise(s[j : j + 3]), s[j + 2]]) for j in range(d2 + 1)]
+    spans = [
+        torch.cat([*head.read.summarise(s[j : j + 3]).relu(), s[j + 2]]) for j in range(d2 + 1)
+    ]
     z = head.u(torch.cat([torch.tanh(head.w(span)) for span in spans]))
     torch.testing.assert_close(head(s[None], torch.zeros(1, len(s)))[0], z)
 

@@ -134,7 +134,7 @@ def _adopt(network: Network, bundle: Bundle) -> bool:
     """
     theirs, ours = bundle_weights(bundle), network.state_dict()
     adopted = False
-    for layer in ("encoder.", "projection.", "head.summarise.", "head.w."):
+    for layer in ("encoder.", "projection.", "head.read.", "head.w."):
         names = [name for name in ours if name.startswith(layer) and name != WORD_TABLE]
         if any(name not in theirs or theirs[name].shape != ours[name].shape for name in names):
             break

@@ -7,13 +7,14 @@ A sum of matrix products is one product with the inputs side by side. The defaul
 paper's head, where y_j has one unit per class.
 """
 
-from typing import Literal
+from typing import Literal, Self
 
 import torch
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from turntag_training.model.encoders.encoder import Options
+from turntag_training.model.summaries import Summaries
 
 
 class HeadOptions(Options, frozen=True):
@@ -27,11 +28,16 @@ class HeadOptions(Options, frozen=True):
     speakers: bool = False
     """Whether to weigh the current speaker's vectors apart from other speakers'."""
     summary: PositiveInt | None = None
-    """If given, y_j reads a summary of this size of each s, and only s_j itself in full.
-
-    One small layer makes all the summaries, so a long history needs few weights.
-    """
+    """If given, y_j reads `Summaries` of this size in place of the vectors themselves."""
+    memory: PositiveInt | None = None
+    """The units of a GRU that reads those summaries in order, if there is to be one."""
     dropout: float = Field(default=0, ge=0, lt=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.memory and not self.summary:
+            raise ValueError("memory needs a summary to read")
+        return self
 
     @property
     def window(self) -> int:
@@ -44,10 +50,12 @@ class Head(nn.Module):
         self.options = options
         turn = vector_size * (2 if options.speakers else 1)
         span = (options.d1 + 1) * turn
-        self.summarise = None
+        self.read: nn.Module = nn.Flatten()
         if options.summary:
-            self.summarise = nn.Sequential(nn.Linear(turn, options.summary), nn.ReLU())
-            span = (options.d1 + 1) * options.summary + vector_size
+            self.read = Summaries(
+                options.d1 + 1, turn, vector_size, options.summary, options.memory
+            )
+            span = self.read.size
         bare = options.layers == 1
         width = span if bare else options.width or classes
         self.w = nn.Identity() if bare else nn.Linear(span, width)
@@ -66,15 +74,10 @@ class Head(nn.Module):
     def hidden(self, s: Tensor, speakers: Tensor) -> Tensor:
         """(batch, (d2 + 1) * width): the y_j side by side."""
         d1, d2 = self.options.d1, self.options.d2
-        turns = torch.cat([s, s * _relation(speakers)], dim=2) if self.options.speakers else s
-        if self.summarise:
-            turns = self.summarise(turns)
-        y = []
-        for j in range(d2 + 1):
-            span = (turns[:, j : j + d1 + 1] if d2 else turns).flatten(1)
-            if self.summarise:
-                span = torch.cat([span, s[:, j + d1]], dim=1)
-            y.append(self.activation(self.w(span)))
+        if self.options.speakers:
+            s = torch.cat([s, s * _relation(speakers)], dim=2)
+        spans = [s[:, j : j + d1 + 1] for j in range(d2 + 1)] if d2 else [s]
+        y = [self.activation(self.w(self.read(span))) for span in spans]
         return torch.cat(y, dim=1)
 
 
