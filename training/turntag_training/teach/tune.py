@@ -7,7 +7,7 @@ from random import Random
 
 import torch
 from rich.progress import Progress
-from torch import Tensor, optim
+from torch import Tensor, nn, optim
 from torch.nn import functional
 
 from turntag.engine.text import Tokenizer
@@ -42,6 +42,9 @@ class Tuning:
 
     def __post_init__(self) -> None:
         self._network = self.trained.network.eval()  # Dropout would move its answers.
+        for layer in self._network.modules():
+            if isinstance(layer, nn.RNNBase):
+                layer.train()  # cuDNN gives its gradients only in this mode.
         # The word vectors stay, so that what is learnt of a word reaches the words like it.
         self._network.encoder.words.requires_grad_(False)
         if self._network.added is not None:
