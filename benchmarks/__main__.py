@@ -25,7 +25,7 @@ def main(
         list[Section] | None, Argument(help="If none is named, those that have targets.")
     ] = None,
     seconds: Annotated[int, Option(min=1, help="How long each load lasts.")] = 2,
-    rounds: Annotated[int, Option(min=1, help="How often each figure is measured.")] = 3,
+    rounds: Annotated[int, Option(min=1, help="How often each figure is measured.")] = 5,
     scale: Annotated[float, Option(min=0.001, help="Multiplies the size of every input.")] = 1,
     device: Annotated[Device, Option(help="Where the models run.")] = "cpu",
     write: Annotated[

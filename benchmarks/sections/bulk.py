@@ -24,7 +24,7 @@ def run(bench: Bench, report: Report) -> None:
     from benchmarks.networks import OrdinaryModel
 
     workload = bench.workload
-    few, some, many = (bench.size(count) for count in (5_000, 50_000, 400_000))
+    few, some, many = (bench.size(count) for count in (5_000, 50_000, 1_000_000))
     sample, conversations = workload.repeated(few), workload.repeated(some)
     tagger, pytorch = Tagger.load(device=bench.device), OrdinaryModel()
     _check_agreement(tagger, pytorch.label(sample[:3]), sample[:3])

@@ -18,8 +18,8 @@ _ASYNC_CLIENT = f"`AsyncClient`, {_TASKS} tasks"
 
 
 def run(bench: Bench, report: Report) -> None:
-    few, many = bench.size(2000), bench.size(30_000)
-    messages = list(bench.workload.spread(few, 2 * _TASKS))
+    few, some, many = (bench.size(count) for count in (3_000, 15_000, 30_000))
+    messages = list(bench.workload.spread(some, 2 * _TASKS))
     conversations = bench.workload.repeated(many)
     with ExitStack() as stack:
         start = stack.enter_context
@@ -29,9 +29,9 @@ def run(bench: Bench, report: Report) -> None:
         loop, async_client = start(asyncio.Runner()), AsyncClient(server.url)
         stack.callback(lambda: loop.run(async_client.aclose()))
         jobs: dict[str, tuple[int, Callable[[], object]]] = {
-            _HTTPX: (few, lambda: [server.say(at, **row) for at, row in messages]),
-            _CLIENT: (few, partial(_add, client, messages)),
-            _ASYNC_CLIENT: (few, lambda: loop.run(_add_in_tasks(async_client, messages))),
+            _HTTPX: (few, lambda: [server.say(at, **row) for at, row in messages[:few]]),
+            _CLIENT: (few, partial(_add, client, messages[:few])),
+            _ASYNC_CLIENT: (some, lambda: loop.run(_add_in_tasks(async_client, messages))),
             "`Client.label_many`": (many, lambda: list(bulk_client.label_many(conversations))),
         }
         rates = bench.take_turns({name: partial(rate, *job) for name, job in jobs.items()})
