@@ -88,3 +88,10 @@ def test_a_shipped_bundle_is_small_and_calibrated_and_says_where_it_came_from(na
     assert manifest.scores["test"]["calibration_error"] <= 0.03
     assert all(label.description for label in manifest.labels)
     assert manifest.licence in (SHIPPED / name / "README.md").read_text()
+
+
+@pytest.mark.parametrize("speaker", [None, "a"])
+def test_swda_takes_no_first_line_for_a_continuation(speaker):
+    lines = ["to the airport please", "and then it stopped", "because it broke", "the blue one"]
+    talks = [[{"text": text, "speaker": speaker}] for text in lines]
+    assert "continuation" not in [label.act for [label] in Tagger.load("swda").label_many(talks)]
