@@ -114,3 +114,11 @@ def test_brackets_hold_a_speaker_only_if_most_cues_open_so(said):
     ]
     sounds = ["(LAUGHS) Really?", "Yes.", "No."]
     assert said("a.srt", srt(*sounds)) == [(None, text) for text in sounds]
+
+
+def test_capitals_in_brackets_before_a_colon_are_a_speaker_even_if_rare(said):
+    content = srt("[SPEAKER_00]: Ready?", "Yes.", "Good.", "Go on.", "[SPEAKER_01]:No.")
+    assert [row for row in said("a.srt", content) if row[0]] == [
+        ("SPEAKER_00", "Ready?"),
+        ("SPEAKER_01", "No."),
+    ]

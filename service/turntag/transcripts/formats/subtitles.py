@@ -14,7 +14,7 @@ from turntag.transcripts.rows import Row
 from turntag.transcripts.source import Source
 
 _NAMED = re.compile(NAMED)
-_BRACKETED = re.compile(r"[\[(](?P<speaker>[^\[\]()]{1,40})[\])]:?\s+")
+_BRACKETED = re.compile(r"[\[(](?P<speaker>[^\[\]()]{1,40})[\])]\s(?!:)")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _MARKUP = re.compile(r"</?(?:[biuvc]|font|lang|ruby|rt)\b[^<>]*>|<\d[\d:.]*>|\{\\[^{}]*\}", re.I)
 _NEW_TURN = re.compile(r"(?:-(?!\d)|>>)\s*")
@@ -120,7 +120,7 @@ def _pieces(cue: Cue, names: set[str]) -> Iterator[_Speech]:
             text, dashed = (content, False) if speaker else _unmarked(content)
             named = _named(text)
             if named and named["speaker"] in names:
-                turns.append((named["speaker"], False, [text[named.end() :]]))
+                turns.append((named["speaker"].strip("[]"), False, [text[named.end() :]]))
             elif dashed or not turns:
                 turns.append((speaker, dashed, [text]))
             else:
